@@ -1,0 +1,5 @@
+"""`python -m tfw2v`."""
+
+from tfw2v.cli.main import main
+
+main()

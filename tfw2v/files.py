@@ -1,0 +1,94 @@
+"""Opening files that may be compressed, and writing files so that a crash loses nothing."""
+
+import contextlib
+import lzma
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from tfw2v.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_COMPRESSED = (".gz", ".bz2", ".xz")
+
+
+def format_suffix(name: PathLike) -> str:
+    """Return the suffix that tells a file's format: ".csv" for "Reviews.CSV.gz"."""
+    path = Path(os.fspath(name).lower())
+    return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix
+
+
+def through_compression(stream: IO[bytes], name: PathLike, mode: str) -> IO[bytes]:
+    """Wrap a stream in the compression that `name` ends in, if any."""
+    suffix = Path(name).suffix.lower()
+    if suffix not in _COMPRESSED:
+        return stream
+    import smart_open  # slow to import, and plain files do without
+
+    wrapped: IO[bytes] = smart_open.open(stream, mode, compression=suffix)
+    return wrapped
+
+
+@contextlib.contextmanager
+def naming_damage(name: PathLike) -> Iterator[None]:
+    """Say which file it was when a decompressor gives up."""
+    try:
+        yield
+    except (EOFError, OSError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise InputError(f"{name} is cut off or damaged: {error}") from error
+
+
+@contextlib.contextmanager
+def reading(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file's bytes, decompressed."""
+    with open(path, "rb") as raw, naming_damage(path), through_compression(raw, path, "rb") as file:
+        yield file
+
+
+def sync(path: PathLike) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a name to write to, which replaces `path` only if the block succeeds."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it exists, and is not a plain file")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".draft-{secrets.token_hex(4)}-{target.name}")
+    try:
+        draft.touch()
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        yield draft
+        sync(draft)
+        draft.replace(target)
+        sync(target.parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def writing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all, compressed if its name says so."""
+    with (
+        replacing(path) as draft,
+        draft.open("wb") as raw,
+        through_compression(raw, path, "wb") as file,
+    ):
+        yield file

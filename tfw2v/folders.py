@@ -1,0 +1,142 @@
+"""Folders of JSON and arrays behind one manifest. docs/model-format.md has the layout."""
+
+import contextlib
+import dataclasses
+import fcntl
+import json
+import os
+import re
+import secrets
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfw2v.errors import InputError
+from tfw2v.files import PathLike, replacing, sync
+
+# Only files with such a name are ever deleted.
+_OUR_FILE = re.compile(r"[a-z_]+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
+
+
+@contextlib.contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[None]:
+    """Keep one save from deleting the files of another, or those that a reader is opening."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _write_part(path: Path, value: Any) -> None:
+    with path.open("wb") as file:
+        if isinstance(value, np.ndarray):
+            # np.save would report a full disk with no errno.
+            header = np.lib.format.header_data_from_array_1_0(value := np.ascontiguousarray(value))
+            np.lib.format.write_array_header_1_0(file, header)
+            file.write(value.reshape(-1).data)
+        else:
+            file.write(json.dumps(value, ensure_ascii=False).encode())
+    sync(path)
+
+
+def _read_part(path: Path) -> Any:
+    if path.suffix == ".npy":
+        return np.load(path, mmap_mode="c", allow_pickle=False).view(np.ndarray)
+    return json.loads(path.read_bytes())
+
+
+@dataclasses.dataclass(frozen=True)
+class FolderFormat:
+    """One kind of folder, such as a model."""
+
+    kind: str
+    version: int
+
+    def manifest(self, folder: PathLike) -> Path:
+        """Return the path of the file that names all the others."""
+        return Path(folder) / f"{self.kind}.json"
+
+    def _read_manifest(self, folder: PathLike) -> dict[str, Any] | None:
+        try:
+            manifest = json.loads(self.manifest(folder).read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
+        ours = isinstance(manifest, dict) and manifest.get("format") == f"tfw2v-{self.kind}"
+        return manifest if ours else None
+
+    def holds(self, folder: PathLike) -> bool:
+        """Tell whether `folder` is a complete folder of this kind."""
+        return self._read_manifest(folder) is not None
+
+    def check_target(self, path: PathLike) -> None:
+        """Refuse a place that cannot be written, or that holds something else."""
+        folder = Path(path)
+        if folder.exists() and not self.holds(folder):
+            leftovers = folder.is_dir() and all(map(_OUR_FILE.fullmatch, os.listdir(folder)))
+            if not leftovers:
+                raise InputError(f"{path} exists and is not a tfw2v {self.kind}; pick another path")
+        nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
+        try:
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+    def write(self, path: PathLike, settings: Mapping[str, Any], parts: Mapping[str, Any]) -> None:
+        """Write the parts under new names, swap the manifest, then delete the old parts."""
+        self.check_target(path)
+        folder, stamp = Path(path), secrets.token_hex(4)
+        folder.mkdir(parents=True, exist_ok=True)
+        names = {
+            part: f"{part}.tfw2v-{stamp}.{'npy' if isinstance(value, np.ndarray) else 'json'}"
+            for part, value in parts.items()
+        }
+        manifest = {"format": f"tfw2v-{self.kind}", "version": self.version, "files": names}
+        with _locked(folder, fcntl.LOCK_EX):
+            self._sweep(folder)
+            try:
+                with replacing(self.manifest(folder)) as draft:
+                    for part, value in parts.items():
+                        _write_part(folder / names[part], value)
+                    sync(folder)
+                    draft.write_text(json.dumps({**manifest, **settings}, indent=1) + "\n")
+            finally:
+                self._sweep(folder)
+
+    def _sweep(self, folder: Path) -> None:
+        in_use = (self._read_manifest(folder) or {}).get("files", {}).values()
+        for name in os.listdir(folder):
+            if _OUR_FILE.fullmatch(name) and name not in in_use:
+                (folder / name).unlink()
+
+    @contextlib.contextmanager
+    def read(self, path: PathLike) -> Iterator[dict[str, Any]]:
+        """Yield the settings and parts in one dict, with arrays memory-mapped.
+
+        What goes wrong while the block interprets them is reported as damage.
+        """
+        with _locked(Path(path), fcntl.LOCK_SH):
+            manifest = self._read_manifest(path)
+            if manifest is None:
+                raise InputError(
+                    f"{path} is not a tfw2v {self.kind}: it has no readable {self.kind}.json"
+                )
+            if manifest.get("version") != self.version:
+                raise InputError(
+                    f"{path} has format version {manifest.get('version')}, and this tfw2v "
+                    f"reads version {self.version}; upgrade tfw2v"
+                )
+            try:
+                names = manifest["files"].items()
+                yield manifest | {part: _read_part(Path(path, Path(n).name)) for part, n in names}
+            except (FileNotFoundError, EOFError, ValueError, KeyError, TypeError) as error:
+                reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+                raise InputError(f"{path} is damaged: {reason}") from error
+
+
+MODEL = FolderFormat("model", version=1)

@@ -1,0 +1,178 @@
+"""Every option and its default, declared once for Python, the command line and saved models."""
+
+import dataclasses
+import difflib
+import math
+import numbers
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from tfw2v.errors import InputError
+
+_GENSIM_NAMES = {
+    "vector_size": "dim",
+    "size": "dim",
+    "negative": "negatives",
+    "alpha": "learning_rate",
+    "ns_exponent": "exponent",
+    "workers": "threads",
+    "max_final_vocab": "max_vocab",
+}
+
+
+def option(default: Any, help_text: str, low: float = -math.inf, high: float = math.inf) -> Any:
+    """Declare a field with its help text and, for a number, its inclusive range."""
+    return dataclasses.field(default=default, metadata={"help": help_text, "range": (low, high)})
+
+
+def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
+    """Return `value` as a plain Python value of the field's type, or refuse it."""
+    kinds = typing.get_args(field.type) or (field.type,)
+    low, high = field.metadata["range"]
+    if typing.get_origin(field.type) is Literal:
+        if isinstance(value, str) and value in kinds:
+            return value
+        rule = "one of " + ", ".join(kinds)
+    elif value is None and type(None) in kinds:
+        return None
+    elif kinds[0] in (int, float):
+        kind = numbers.Integral if kinds[0] is int else numbers.Real
+        is_number = isinstance(value, kind) and not isinstance(value, bool)
+        if is_number and low <= value <= high and abs(value) < math.inf:
+            return kinds[0](value)
+        rule = "a whole number" if kinds[0] is int else "a number"
+        rule += f" from {low:,} to {high:,}" if high < math.inf else f" of at least {low:,}"
+    elif isinstance(value, kinds[0]):
+        return value
+    else:
+        rule = f"a {kinds[0].__name__}"
+    raise InputError(f"{field.name} must be {rule}; got {value!r}")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of options, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the options as keywords."""
+        return dataclasses.asdict(self)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EncodingOptions(Options):
+    """How bytes become text."""
+
+    encoding: str = option("utf-8", "Encoding of the input files.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            "a".encode(self.encoding)
+        except LookupError:
+            raise InputError(f"encoding {self.encoding!r} is not a known encoding") from None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReadingOptions(EncodingOptions):
+    """How files become text."""
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class VectorFileOptions(EncodingOptions):
+    """How a vector file is read."""
+
+    binary: bool | None = option(None, "Whether it is word2vec binary; by default, if named .bin.")
+    limit: int | None = option(None, "Read only this many vectors.", 1)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EvaluationOptions(EncodingOptions):
+    """How questions meet the vocabulary. The defaults are gensim's."""
+
+    restrict_vocab: int = option(300_000, "Use only this many of the most frequent words.", 1)
+    case_insensitive: bool = option(True, "Let the most frequent spelling stand for all cases.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TokenizerOptions(Options):
+    """How text becomes tokens."""
+
+    tokenizer: Literal["words", "whitespace"] = option(
+        "words", "words folds case and drops punctuation; whitespace keeps tokens as they are."
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class VocabularyOptions(Options):
+    """Which words get a vector."""
+
+    min_count: int = option(5, "Drop words that occur fewer times than this.", 1)
+    max_vocab: int | None = option(None, "Keep only this many of the most frequent words.", 1)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    """What is learned, and how. These are saved with the model."""
+
+    architecture: Literal["skipgram", "cbow"] = option(
+        "skipgram", "skipgram predicts a word's context; cbow predicts a word from its context."
+    )
+    objective: Literal["negative", "hierarchical"] = option(
+        "negative", "Negative sampling or hierarchical softmax."
+    )
+    dim: int = option(100, "Length of each vector.", 1)
+    window: int = option(5, "Farthest context word on each side.", 1, 10_000)
+    negatives: int = option(5, "Negative samples for each pair.", 1, 10_000)
+    shared_negatives: int | None = option(
+        None, "Distinct draws that 16 words share; more is slower and a little better.", 1, 10_000
+    )
+    sampler: Literal["unigram", "log-uniform", "uniform"] = option(
+        "unigram", "Distribution of the negative samples."
+    )
+    exponent: float = option(0.75, "Power that the unigram sampler raises counts to.", -10, 10)
+    sample: float = option(1e-3, "Subsample words above about this share; 0 keeps all.", 0, 1)
+    learning_rate: float = option(0.025, "Starting rate; it falls to zero over the fit.", 1e-12)
+    seed: int = option(1, "Seed of the starting vectors and of all sampling.", 0, 2**32 - 1)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MachineOptions(Options):
+    """Where the work runs. These belong to the machine, so they are not saved."""
+
+    engine: Literal["auto", "fused", "graph"] = option(
+        "auto", "auto takes graph on a GPU, and fused otherwise."
+    )
+    threads: int | None = option(None, "CPU threads; by default, every usable core.", 1, 1024)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    """How long `train` runs."""
+
+    epochs: int = option(5, "Passes over the corpus.", 1)
+
+
+CORPUS_GROUPS = ReadingOptions, TokenizerOptions, VocabularyOptions
+TRAIN_GROUPS = *CORPUS_GROUPS, ModelOptions, RunOptions, MachineOptions
+
+
+def pick(keywords: Mapping[str, Any], *groups: type[Options]) -> dict[str, Any]:
+    """Return those keywords that belong to the groups."""
+    names = {field.name for group in groups for field in dataclasses.fields(group)}
+    return {name: value for name, value in keywords.items() if name in names}
+
+
+def parse(keywords: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...]:
+    """Share keywords out to one checked instance of each group, and refuse any left over."""
+    known = [field.name for group in groups for field in dataclasses.fields(group)]
+    for name in keywords:
+        if name not in known:
+            near = difflib.get_close_matches(_GENSIM_NAMES.get(name, name), known, n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"here they are {', '.join(known)}"
+            raise InputError(f"{name!r} is not an option; {hint}")
+    return tuple(group(**pick(keywords, group)) for group in groups)

@@ -1,0 +1,1 @@
+"""The vocabulary, and the corpus as memory-mapped ids."""

@@ -1,0 +1,37 @@
+"""Bytes to text, a bounded chunk at a time."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from tfw2v.errors import InputError
+from tfw2v.files import PathLike, reading
+
+CHUNK = 1 << 20
+
+# Text holds no NUL, so one search finds both binary data and undecodable bytes, with their line.
+codecs.register_error("tfw2v-nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+
+
+def decode(stream: IO[bytes], name: PathLike, encoding: str) -> Iterator[str]:
+    r"""Yield a stream's text, with "\n" for every line ending and no byte-order marks."""
+    text, line = io.TextIOWrapper(stream, encoding, "tfw2v-nul"), 1
+    try:
+        while chunk := text.read(CHUNK):
+            if "\0" in chunk:
+                line += chunk.count("\n", 0, chunk.index("\0"))
+                raise UnicodeError  # noqa: TRY301
+            line += chunk.count("\n")
+            yield chunk.replace("\ufeff", "")
+    except UnicodeError:
+        raise InputError(
+            f"{name}, line {line:,}: this is not {encoding} text. Unless the file is binary, "
+            "name its encoding with --encoding (such as gbk, big5, utf-16 or cp1252)"
+        ) from None
+
+
+def read_text(path: PathLike, encoding: str = "utf-8") -> str:
+    """Read a small file whole."""
+    with reading(path) as stream:
+        return "".join(decode(stream, path, encoding))

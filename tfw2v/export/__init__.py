@@ -1,0 +1,1 @@
+"""Vectors for other tools: TF Serving and the TensorBoard projector."""

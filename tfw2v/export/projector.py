@@ -1,0 +1,44 @@
+"""Files for TensorBoard's embedding projector."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tfw2v.errors import InputError
+from tfw2v.files import PathLike, writing
+from tfw2v.text.display import visible
+from tfw2v.vectors.word_vectors import WordVectors
+from tfw2v.vectors.writers import text_rows
+
+MOST_ROWS = 100_000  # the projector fetches no more
+
+# Relative paths let the folder move, and TensorBoard refuses paths outside it.
+_CONFIG = b"""embeddings {
+  tensor_name: "word2vec"
+  tensor_path: "word2vec-vectors.tsv"
+  metadata_path: "word2vec-words.tsv"
+}
+"""
+
+
+def export_projector(vectors: WordVectors, folder: PathLike) -> Path:
+    """Write the most frequent words for `tensorboard --logdir FOLDER`, and return the folder."""
+    folder, vocabulary = Path(folder), vectors.vocabulary
+    config = folder / "projector_config.pbtxt"
+    if config.exists() and config.read_bytes() != _CONFIG:
+        raise InputError(f"{config} describes other embeddings; pick another folder")
+    words = vocabulary.words[:MOST_ROWS]
+    counted = vocabulary.counts.any()
+    numbers = vocabulary.counts[:MOST_ROWS] if counted else np.arange(1, len(words) + 1)
+    with (
+        writing(folder / "word2vec-words.tsv") as labels,
+        writing(folder / "word2vec-vectors.tsv") as table,
+    ):
+        # With a second column the header is read as one, and no row can be blank.
+        labels.write(b"word\tcount\n" if counted else b"word\trank\n")
+        rows = zip(map(visible, words), numbers.tolist(), strict=True)
+        labels.write("".join(f"{word}\t{number}\n" for word, number in rows).encode())
+        table.writelines(row + b"\n" for row in text_rows(vectors.vectors[:MOST_ROWS], b"\t"))
+    with writing(config) as file:
+        file.write(_CONFIG)
+    return folder

@@ -1,0 +1,1 @@
+"""Trained vectors: queries, evaluation and file formats. No TensorFlow here."""

@@ -1,0 +1,46 @@
+"""One way in for every kind of stored vectors."""
+
+import logging
+import os
+from typing import Any
+
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.errors import InputError
+from tfw2v.files import PathLike
+from tfw2v.folders import MODEL
+from tfw2v.options import VectorFileOptions, parse
+from tfw2v.vectors.readers import read_vectors
+from tfw2v.vectors.word_vectors import WordVectors
+from tfw2v.vectors.writers import is_binary
+
+
+def load_vectors(path: PathLike, **options: Any) -> WordVectors:
+    """Load the vectors of a model folder, memory-mapped, or of a vector file.
+
+    Args:
+        path: A model folder, or a word2vec, GloVe or fastText `.vec` file, which may be compressed.
+        **options: `binary`, `encoding` and `limit`.
+    """
+    (settings,) = parse(options, VectorFileOptions)
+    if os.path.isdir(path):
+        return _from_folder(path, settings.limit)
+    if os.fspath(path).endswith(".keras"):
+        raise InputError(f"{path} needs Keras: in Python, use tfw2v.load_model(path).vectors")
+    binary = is_binary(path, settings.binary)
+    words, table = read_vectors(path, binary, settings.encoding, settings.limit)
+    vocabulary = Vocabulary(words)
+    if len(vocabulary.ids) < len(words):
+        first_rows: dict[str, int] = {}
+        for row, word in enumerate(words):
+            first_rows.setdefault(word, row)
+        logging.getLogger(__name__).warning(
+            "%s repeats %d words; each keeps its first vector", path, len(words) - len(first_rows)
+        )
+        vocabulary, table = Vocabulary(list(first_rows)), table[list(first_rows.values())]
+    return WordVectors(vocabulary, table)
+
+
+def _from_folder(path: PathLike, limit: int | None) -> WordVectors:
+    with MODEL.read(path) as saved:
+        saved |= {part: saved[part][:limit] for part in ("words", "counts", "vectors")}
+        return WordVectors(Vocabulary.from_parts(saved), saved["vectors"])

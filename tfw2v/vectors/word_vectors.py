@@ -1,0 +1,256 @@
+"""Trained vectors and their queries, under gensim's names where gensim has one."""
+
+import functools
+import numbers
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tfw2v.corpus.vocabulary import Vocabulary, Word
+from tfw2v.errors import InputError
+from tfw2v.files import PathLike
+from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
+from tfw2v.vectors.writers import write_vectors
+
+Query = Word | np.ndarray
+Neighbors = list[tuple[str, float]]
+
+
+def _as_list(queries: Any) -> list[Any]:
+    if queries is None:
+        return []
+    is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
+    return [queries] if is_vector or isinstance(queries, str | numbers.Integral) else list(queries)
+
+
+def _count(name: str, value: Any, lowest: int) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < lowest:
+        raise InputError(f"{name} must be a whole number of at least {lowest}; got {value!r}")
+    return int(value)
+
+
+class WordVectors:
+    """Words and their vectors. A query word is folded as the training text was.
+
+    Args:
+        vocabulary: A `Vocabulary`, or a list of distinct words.
+        vectors: [V, D], one row for each word.
+
+    Attributes:
+        vocabulary: The words, their counts and their tokenizer.
+        vectors: Read-only float32 [V, D].
+    """
+
+    def __init__(self, vocabulary: Vocabulary | Sequence[str], vectors: Any) -> None:
+        if not isinstance(vocabulary, Vocabulary):
+            vocabulary = Vocabulary([str(word) for word in vocabulary])
+            if len(vocabulary.ids) < len(vocabulary):
+                raise InputError("the words must be distinct")
+        self.vocabulary = vocabulary
+        self.vectors = np.asarray(vectors, np.float32).view()
+        self.vectors.flags.writeable = False  # the rows' lengths are cached
+        if self.vectors.ndim != 2 or len(self.vectors) != len(vocabulary) or not self.vectors.size:
+            raise InputError(
+                f"{len(vocabulary):,} words need as many rows; got shape {self.vectors.shape}"
+            )
+
+    @property
+    def index_to_key(self) -> list[str]:
+        """The word of each row."""
+        return self.vocabulary.words
+
+    @property
+    def key_to_index(self) -> dict[str, int]:
+        """The row of each word."""
+        return self.vocabulary.ids
+
+    @property
+    def vector_size(self) -> int:
+        """The length of each vector."""
+        return int(self.vectors.shape[1])
+
+    @functools.cached_property
+    def _scales(self) -> np.ndarray:
+        return inverse_lengths(self.vectors)
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.vocabulary)
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.vocabulary
+
+    def __getitem__(self, words: Word | Iterable[Word]) -> np.ndarray:
+        """Return one word's vector, or a row for each of several words."""
+        if isinstance(words, str) or not isinstance(words, Iterable):
+            return self.get_vector(words)
+        return self.vectors[[self.vocabulary.id_of(word) for word in words]]
+
+    def __repr__(self) -> str:
+        return f"<WordVectors of {len(self):,} words by {self.vector_size} dimensions>"
+
+    def get_vector(self, key: Query, norm: bool = False) -> np.ndarray:
+        """Return a copy of a word's vector; with `norm`, at length one."""
+        if not isinstance(key, np.ndarray):
+            key = self.vectors[self.vocabulary.id_of(key)]
+        elif key.shape != (self.vector_size,) or not np.isfinite(key).all():
+            raise InputError(f"a query must be {self.vector_size} finite numbers; got {key.shape}")
+        return unit(key) if norm else np.array(key, np.float32)
+
+    def get_mean_vector(
+        self,
+        keys: Iterable[Query],
+        weights: Sequence[float] | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """Return the weighted mean of words' vectors, or zeros if none is known.
+
+        `pre_normalize` applies to words; a vector among `keys` counts as it is.
+        """
+        keys = _as_list(keys)
+        if weights is not None and len(weights) != len(keys):
+            raise InputError(f"there are {len(keys)} keys but {len(weights)} weights")
+        mean, total = np.zeros(self.vector_size, np.float32), 0.0
+        for key, weight in zip(
+            keys, [1.0] * len(keys) if weights is None else weights, strict=True
+        ):
+            is_vector = isinstance(key, np.ndarray)
+            if is_vector or not ignore_missing or key in self:
+                mean += weight * self.get_vector(key, pre_normalize and not is_vector)
+                total += abs(weight)
+        return unit(mean) if post_normalize else mean / float(total or 1)
+
+    def _cosines(self, query: np.ndarray, restrict_vocab: int | None = None) -> np.ndarray:
+        rows = slice(
+            None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
+        )
+        return np.asarray(self.vectors[rows] @ unit(query) * self._scales[rows])
+
+    def _named(self, ids: Any, scores: Any, left_out: Iterable[Any], topn: int) -> Neighbors:
+        skipped, words = set(left_out), self.vocabulary.words
+        pairs = zip(ids.tolist(), scores.tolist(), strict=True)
+        return [(words[row], score) for row, score in pairs if row not in skipped][:topn]
+
+    def _top(self, scores: np.ndarray, queries: list[Any], topn: int) -> Neighbors:
+        (ids,), (top,) = best(scores[None], _count("topn", topn, 0) + len(queries))
+        return self._named(ids, top, map(self.vocabulary.find, queries), topn)
+
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+    ) -> Neighbors:
+        """Return the words nearest to the positives less the negatives, which are left out.
+
+        Args:
+            positive: A word or a vector, or a list of them or of (word, weight) pairs.
+            negative: The same, to be subtracted.
+            topn: How many (word, cosine) pairs to return.
+            restrict_vocab: Search only this many of the most frequent words.
+        """
+        weighted = [
+            query if isinstance(query, tuple) else (query, sign)
+            for queries, sign in ((positive, 1.0), (negative, -1.0))
+            for query in _as_list(queries)
+        ]
+        if not weighted:
+            raise InputError("most_similar needs a positive or a negative word")
+        queries, weights = map(list, zip(*weighted, strict=True))
+        mean = self.get_mean_vector(queries, weights, ignore_missing=False)
+        return self._top(self._cosines(mean, restrict_vocab), queries, topn)
+
+    def most_similar_cosmul(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+    ) -> Neighbors:
+        """Like `most_similar`, by Levy and Goldberg's product of shifted cosines."""
+        positive, negative = _as_list(positive), _as_list(negative)
+        if not positive:
+            raise InputError("most_similar_cosmul needs a positive word")
+
+        def product(queries: list[Query]) -> Any:
+            cosines = [self._cosines(self.get_vector(query), restrict_vocab) for query in queries]
+            return np.prod([np.maximum(1 + cosine, 0) / 2 for cosine in cosines], axis=0)
+
+        return self._top(product(positive) / (product(negative) + 1e-6), positive + negative, topn)
+
+    def similar_by_word(
+        self, word: Word, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbors:
+        """Return the words nearest to a word."""
+        return self.most_similar([word], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_vector(
+        self, vector: Any, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbors:
+        """Return the words nearest to a vector."""
+        return self.most_similar([np.asarray(vector)], topn=topn, restrict_vocab=restrict_vocab)
+
+    def nearest(
+        self, queries: np.ndarray, k: int, restrict_vocab: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows nearest to each of [Q, D] vectors, and their cosines, as [Q, k] arrays."""
+        rows = slice(
+            None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
+        )
+        table = self.vectors[rows]
+        return nearest(table, self._scales[rows], unit(queries), min(_count("k", k, 0), len(table)))
+
+    def neighbors(
+        self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None
+    ) -> list[Neighbors]:
+        """Return `most_similar` for each of many words, many times faster than a loop."""
+        rows = [self.vocabulary.id_of(word) for word in _as_list(words)]
+        found = self.nearest(self.vectors[rows], _count("topn", topn, 0) + 1, restrict_vocab)
+        return [self._named(*top, [row], topn) for row, *top in zip(rows, *found, strict=True)]
+
+    def similarity(self, w1: Query, w2: Query) -> float:
+        """Return the cosine of two words."""
+        return float(self.get_vector(w1, norm=True) @ self.get_vector(w2, norm=True))
+
+    def distance(self, w1: Query, w2: Query) -> float:
+        """Return one less the cosine of two words."""
+        return 1 - self.similarity(w1, w2)
+
+    def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
+        """Return the cosine of two lists' mean vectors. Unknown words are skipped."""
+        return self.similarity(
+            *(self.get_mean_vector(ws, pre_normalize=False) for ws in (ws1, ws2))
+        )
+
+    def doesnt_match(self, words: Iterable[Word]) -> Word:
+        """Return the word farthest from the mean of all. Unknown words are skipped."""
+        known = [word for word in _as_list(words) if word in self]
+        if not known:
+            raise InputError("doesnt_match needs words that are in the vocabulary")
+        odd: Word = known[np.argmin(unit(self[known]) @ self.get_mean_vector(known))]
+        return odd
+
+    def closer_than(self, key1: Word, key2: Word) -> list[str]:
+        """Return the words that are nearer to `key1` than `key2` is."""
+        first, second = self.vocabulary.id_of(key1), self.vocabulary.id_of(key2)
+        cosines = self._cosines(self.vectors[first])
+        closer = np.flatnonzero(cosines > cosines[second]).tolist()
+        return [self.vocabulary.words[row] for row in closer if row != first]
+
+    def rank(self, key1: Word, key2: Word) -> int:
+        """Return the place of `key2` among the neighbours of `key1`, from 1."""
+        return len(self.closer_than(key1, key2)) + 1
+
+    def save_word2vec_format(self, path: PathLike, binary: bool | None = None) -> dict[str, str]:
+        """Write a vector file: binary if it ends in `.bin`, compressed for `.gz`, `.bz2`, `.xz`.
+
+        Returns:
+            The new spelling of each word that held white space, which the format cannot.
+        """
+        return write_vectors(path, self.vocabulary.words, self.vectors, binary)

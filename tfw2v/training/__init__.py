@@ -1,0 +1,1 @@
+"""Sampling, the tf.data pipeline, and the Keras model."""

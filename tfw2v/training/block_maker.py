@@ -1,0 +1,82 @@
+"""Subsample a stretch of the corpus, cut it into blocks, and draw their windows and negatives.
+
+This is NumPy, which frees the GIL, because TensorFlow's CPU gather is four times slower.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tfw2v.corpus.corpus import Corpus
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.errors import InputError
+from tfw2v.options import ModelOptions
+from tfw2v.training.blocks import BLOCK, NO_SENTENCE, Blocks
+from tfw2v.training.sampling import (
+    CandidateSampler,
+    Subsampler,
+    keep_probabilities,
+    negative_probabilities,
+)
+
+_MOST_SHARED = 96
+_MARGIN = 64  # raw words read past a stretch's end for each halo word, as subsampling thins them
+
+
+def shared_negatives(options: ModelOptions) -> int:
+    """Return how many negatives a block draws. Too few weigh so much each that quality falls."""
+    if options.objective != "negative":
+        return 0
+    pairs_per_centre = 6 if options.architecture == "cbow" else options.window + 1
+    wanted = max(min(pairs_per_centre * options.negatives // 2, _MOST_SHARED), options.negatives)
+    return options.shared_negatives or -(-wanted // BLOCK) * BLOCK
+
+
+class BlockMaker:
+    """Makes the blocks of any stretch of a corpus, in the ids of a model's vocabulary."""
+
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, options: ModelOptions) -> None:
+        if not isinstance(corpus, Corpus):
+            raise InputError(f"expected a tfw2v.Corpus; got a {type(corpus).__name__}")
+        self.corpus, self.options = corpus, options
+        self.halo = min(options.window, corpus.longest_sentence - 1)
+        self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options)
+        model_ids = corpus.vocabulary.ids_in(vocabulary)
+        if model_ids.max() < 0:
+            raise InputError("the corpus holds no word of the model's vocabulary")
+        if not self.halo:
+            raise InputError(
+                "no sentence has two vocabulary words, so there are no pairs to learn from; "
+                "a line is a sentence, so put each sentence's words on one line"
+            )
+        self._model_ids = None if corpus.vocabulary is vocabulary else model_ids
+        keep = keep_probabilities(vocabulary.counts, options.sample)
+        self._subsample = Subsampler(keep[model_ids] * (model_ids >= 0))
+        self.sample_negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
+
+    def __call__(self, start: int, stop: int, random: np.random.Generator) -> Blocks:
+        """Make, in random order, the blocks whose centres survive from `start` to `stop`."""
+        corpus, margin = self.corpus, _MARGIN * self.halo
+        low, high = max(start - margin, 0), min(stop + margin, len(corpus))
+        ids = np.asarray(corpus.ids[low:high])
+        kept = self._subsample(ids, random)
+        words = ids.take(kept) if self._model_ids is None else self._model_ids.take(ids.take(kept))
+        first, last = np.searchsorted(kept, [start - low, stop - low])
+        starts = random.permutation(np.arange(first, last, BLOCK))
+
+        def framed(stream: np.ndarray, padding: int) -> np.ndarray:
+            padded = np.pad(stream, (self.halo, BLOCK + self.halo), constant_values=padding)
+            return np.asarray(sliding_window_view(padded, self.span)[starts])
+
+        shape, window = (len(starts), BLOCK), self.options.window
+        if self.options.architecture == "cbow":
+            windows = random.integers(1, window + 1, shape, np.int32)
+        else:  # the engines use the draw's expectation
+            windows = np.full(shape, window, np.int32)
+        windows[starts + BLOCK > last, (last - first) % BLOCK :] = 0
+        negatives = self.sample_negatives(len(starts) * self.shared, random)
+        return Blocks(
+            words=framed(words, 0),
+            sentences=framed(corpus.sentence_numbers(low, high).take(kept), NO_SENTENCE),
+            windows=windows,
+            negatives=negatives.reshape(len(starts), self.shared),
+        )

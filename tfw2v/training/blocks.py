@@ -1,0 +1,43 @@
+"""The batch that the pipeline makes and both engines take."""
+
+from typing import Any, NamedTuple
+
+BLOCK = 16
+"""Centre words in a block. They share its negatives."""
+
+NO_SENTENCE = -1
+
+MAX_UPDATE_NORM = 1.0
+"""Summed updates overshoot on frequent rows, so each row's is clipped to this length."""
+
+
+class Blocks(NamedTuple):
+    """B blocks, each BLOCK centre words with a halo of neighbours on both sides. All int32.
+
+    Attributes:
+        words: [B, halo + BLOCK + halo] word ids, after subsampling.
+        sentences: Same shape. Equal numbers mark one sentence; padding has NO_SENTENCE.
+        windows: [B, BLOCK] how far each centre's context reaches; 0 marks padding.
+        negatives: [B, K] sampled word ids.
+    """
+
+    words: Any
+    sentences: Any
+    windows: Any
+    negatives: Any
+
+
+class Rule(NamedTuple):
+    """What an engine must know of the architecture and the objective.
+
+    Attributes:
+        cbow: CBOW, or else skip-gram.
+        hierarchical: Hierarchical softmax, or else negative sampling.
+        negatives: How many negatives each pair counts, however many its block shares.
+        paths: int32 [V, depth], from `HuffmanTree.paths`; empty under negative sampling.
+    """
+
+    cbow: bool
+    hierarchical: bool
+    negatives: float
+    paths: Any

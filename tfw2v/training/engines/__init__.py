@@ -1,0 +1,1 @@
+"""The update step, and nothing else. Both engines take the same batches."""

@@ -1,0 +1,1 @@
+"""The CPU engine: one numba kernel with explicit vector instructions."""

@@ -1,0 +1,78 @@
+"""Runs the compiled kernel, on lock-free threads, in the memory of the Keras weights."""
+
+import contextlib
+import ctypes
+import functools
+import mmap
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfw2v.training.blocks import Blocks, Rule
+from tfw2v.training.engines.fused.kernel import Scratch, Tables, make_scratch, train_blocks
+
+_MADV_COLLAPSE = 25
+
+
+@contextlib.contextmanager
+def _memory_of(variable: tf.Variable) -> Iterator[np.ndarray]:
+    """Yield a writable view of a variable's own buffer, in constant time."""
+    # A sparse read gives the variable a private buffer if any tensor shares it, so a snapshot
+    # that a callback took stays as it was. It also makes reads copy, which we turn off again.
+    variable.sparse_read([0])
+    tf.raw_ops.DisableCopyOnRead(resource=variable.handle)
+    view = np.from_dlpack(variable.value())
+    writable = (ctypes.c_float * view.size).from_address(view.ctypes.data)
+    yield np.frombuffer(writable, np.float32).reshape(view.shape)
+
+
+def _use_huge_pages(table: np.ndarray) -> None:
+    """Ask Linux for huge pages, since random rows miss the TLB on small ones. It may decline."""
+    if sys.platform == "linux":
+        skip = -table.ctypes.data % mmap.PAGESIZE
+        start, size = ctypes.c_void_p(table.ctypes.data + skip), max(table.nbytes - skip, 0)
+        ctypes.CDLL(None).madvise(start, ctypes.c_size_t(size), _MADV_COLLAPSE)
+
+
+class FusedEngine:
+    """Trains a batch's blocks one by one, each thread on runs of its own."""
+
+    def __init__(self, inputs: Any, outputs: Any, rule: Rule, threads: int) -> None:
+        self._inputs, self._outputs, self._rule, self._threads = inputs, outputs, rule, threads
+        self._helpers = ThreadPoolExecutor(threads, "tfw2v")
+        self._scratch: dict[tuple[int, int], list[Scratch]] = {}
+        self._advised: set[int] = set()
+        self._train_inputs = np.ones(inputs.shape[0], bool)
+
+    def step(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> tf.Tensor:
+        """Train on a batch and return its [loss, pairs]."""
+        run = functools.partial(self._run, learn)
+        return tf.ensure_shape(tf.numpy_function(run, [rate * decay, *blocks], tf.float32), [2])
+
+    def _run(self, learn: tuple[bool, bool], rates: np.ndarray, *fields: np.ndarray) -> np.ndarray:
+        blocks, claimed = Blocks(*fields), np.zeros(1, np.intp)
+        with _memory_of(self._inputs) as inputs, _memory_of(self._outputs) as outputs:
+            for table in inputs, outputs:
+                if table.ctypes.data not in self._advised:
+                    self._advised.add(table.ctypes.data)
+                    _use_huge_pages(table)
+            tables = Tables(inputs, outputs, self._train_inputs, *learn)
+            work = functools.partial(
+                train_blocks, blocks, tables, self._rule, tuple(rates.tolist()), claimed
+            )
+            own, *others = self._scratch_for(blocks, tables)
+            results = self._helpers.map(work, others)
+            return np.sum([work(own), *results], axis=0, dtype=np.float32)
+
+    def _scratch_for(self, blocks: Blocks, tables: Tables) -> list[Scratch]:
+        span, shared = shape = blocks.words.shape[1], blocks.negatives.shape[1]
+        if shape not in self._scratch:
+            outputs = span * self._rule.paths.shape[1] if self._rule.hierarchical else span + shared
+            self._scratch[shape] = [
+                make_scratch(tables, span, outputs, self._threads) for _ in range(self._threads)
+            ]
+        return self._scratch[shape]

@@ -1,0 +1,220 @@
+"""A 16-float vector type and raw pointers for numba.
+
+LLVM lowers the vectors to what the CPU has: one AVX-512 register, two AVX2 or four Neon.
+The functions here can be called only from compiled code.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+CACHE_LINE = 64
+FLOAT, INT = ir.FloatType(), ir.IntType(32)
+VECTOR = ir.VectorType(FLOAT, LANES)
+INT_VECTOR = ir.VectorType(INT, LANES)
+
+# Nothing allocates, so reference counting is off. No fastmath: NaN must reach the loss.
+COMPILER_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+compiled = numba.njit(**COMPILER_OPTIONS, no_cpython_wrapper=True)
+inlined = numba.njit(**COMPILER_OPTIONS, no_cpython_wrapper=True, forceinline=True)
+
+
+class VectorType(types.Type):
+    """The numba type of 16 float32 lanes."""
+
+
+vector = VectorType("float32x16")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, VECTOR)
+
+
+def instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Turn `emit(builder, *values)` into a function of compiled code with these types."""
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            # LLVM would unroll the short loops around us: no faster, and slow to compile.
+            builder.function.attributes.add("optsize")
+            arguments = zip(cgutils.unpack_tuple(builder, values[0]), signature.args[0], parameters)
+            value = emit(builder, *(context.cast(builder, *argument) for argument in arguments))
+            return context.get_dummy_value() if result is types.void else value
+
+        def typer(typing_context: Any, *arguments: Any) -> Any:
+            return result(types.StarArgTuple.from_types(arguments)), generate
+
+        typer.__name__ = typer.__qualname__ = emit.__name__
+        return intrinsic(typer)
+
+    return decorate
+
+
+floats, ints, index = types.CPointer(types.float32), types.CPointer(types.int32), types.intp
+indices = types.CPointer(index)
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
+    """Emit a call of one of LLVM's own intrinsics."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, arguments, **flags)
+
+
+def emit_address(builder: Any, pointer: Any, offset: Any, kind: Any = VECTOR) -> Any:
+    """Emit the address of the vector that starts `offset` elements after `pointer`."""
+    return builder.bitcast(builder.gep(pointer, [offset]), kind.as_pointer())
+
+
+def emit_splat(builder: Any, scalar: Any) -> Any:
+    """Emit a vector with `scalar` in every lane."""
+    blank = ir.Constant(ir.VectorType(scalar.type, LANES), None)
+    first = builder.insert_element(blank, scalar, INT(0))
+    return builder.shuffle_vector(first, blank, ir.Constant(INT_VECTOR, None))
+
+
+@intrinsic
+def at(typing_context: Any, memory: Any, offset: Any) -> Any:
+    """Point `offset` elements into a contiguous array, or past another pointer."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = values[0]
+        if isinstance(memory, types.Array):
+            start = context.make_array(memory)(context, builder, start).data
+        return builder.gep(start, [values[1]])
+
+    return types.CPointer(memory.dtype)(memory, index), generate
+
+
+@instruction(vector, types.float32)
+def splat(builder: Any, scalar: Any) -> Any:
+    """Repeat a number in every lane."""
+    return emit_splat(builder, scalar)
+
+
+@instruction(vector)
+def lane_numbers(builder: Any) -> Any:
+    """Return 0, 1, ... 15."""
+    return ir.Constant(VECTOR, [float(lane) for lane in range(LANES)])
+
+
+@instruction(vector, floats, index)
+def load(builder: Any, pointer: Any, offset: Any) -> Any:
+    """Read 16 floats."""
+    return builder.load(emit_address(builder, pointer, offset), align=4)
+
+
+@instruction(vector, ints, index)
+def load_ints(builder: Any, pointer: Any, offset: Any) -> Any:
+    """Read 16 integers as floats, which is exact below 2**24."""
+    integers = builder.load(emit_address(builder, pointer, offset, INT_VECTOR), align=4)
+    return builder.sitofp(integers, VECTOR)
+
+
+@instruction(types.void, floats, index, vector)
+def store(builder: Any, pointer: Any, offset: Any, value: Any) -> None:
+    """Write 16 floats."""
+    builder.store(value, emit_address(builder, pointer, offset), align=4)
+
+
+@instruction(vector, vector, vector, vector, vector)
+def if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """Choose, lane by lane, `then` where left < right."""
+    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
+
+
+@instruction(vector, vector)
+def magnitude(builder: Any, value: Any) -> Any:
+    """Take each lane's absolute value."""
+    return call_llvm(builder, "llvm.fabs.v16f32", VECTOR, value)
+
+
+@instruction(vector, vector)
+def root(builder: Any, value: Any) -> Any:
+    """Take each lane's square root."""
+    return call_llvm(builder, "llvm.sqrt.v16f32", VECTOR, value)
+
+
+@instruction(types.float32, vector)
+def total(builder: Any, value: Any) -> Any:
+    """Add up the lanes."""
+    name = "llvm.vector.reduce.fadd.v16f32"
+    return call_llvm(builder, name, FLOAT, FLOAT(-0.0), value, fastmath=("reassoc",))
+
+
+@instruction(index, vector)
+def nonzero_bits(builder: Any, value: Any) -> Any:
+    """Return an integer whose bit i says whether lane i is not zero."""
+    lanes = builder.fcmp_unordered("!=", value, ir.Constant(VECTOR, None))
+    return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), cgutils.intp_t)
+
+
+@intrinsic
+def address_of(typing_context: Any, pointer: Any) -> Any:
+    """Turn a pointer into an integer that an array can hold."""
+    return index(pointer), lambda _, builder, __, values: builder.ptrtoint(
+        values[0], cgutils.intp_t
+    )
+
+
+@instruction(index, types.boolean, index, index)
+def choose(builder: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """Choose with no branch, for a condition that the CPU could not predict."""
+    choice = builder.select(condition, then, otherwise)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+def _emit_prefetch(builder: Any, address: Any, *, write: bool) -> None:
+    pointer = builder.inttoptr(address, FLOAT.as_pointer())
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(int(write)), INT(3), INT(1))
+
+
+@instruction(types.void, index)
+def _prefetch_for_writing(builder: Any, address: Any) -> None:
+    _emit_prefetch(builder, address, write=True)
+
+
+@instruction(types.void, index)
+def prefetch_for_reading(builder: Any, address: Any) -> None:
+    """Start to fetch a cache line that other cores may read too."""
+    _emit_prefetch(builder, address, write=False)
+
+
+@inlined
+def prefetch_row(address: int, dim: int) -> None:
+    """Start to fetch `dim` floats that will be written."""
+    for line in range(address & -CACHE_LINE, address + 4 * dim, CACHE_LINE):
+        _prefetch_for_writing(line)
+
+
+@instruction(index, indices, index)
+def fetch_and_add(builder: Any, counter: Any, amount: Any) -> Any:
+    """Add to a counter that threads share, and return what it held."""
+    return builder.atomic_rmw("add", counter, amount, "monotonic")
+
+
+def _define_operator(python_operator: Any, llvm_name: str) -> None:
+    @instruction(vector, vector, vector)
+    def apply(builder: Any, left: Any, right: Any) -> Any:
+        # "contract" lets a * b + c become one fused multiply-add.
+        return getattr(builder, llvm_name)(left, right, flags=("contract",))
+
+    @overload(python_operator, jit_options={"forceinline": True, "_nrt": False})
+    def for_vectors(left, right):  # type: ignore[no-untyped-def]  # must match the lambda
+        return (lambda left, right: apply(left, right)) if left == right == vector else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")

@@ -1,0 +1,81 @@
+"""The distributions that training draws from: which words stay, and which are negatives."""
+
+import numpy as np
+
+from tfw2v.options import ModelOptions
+
+
+def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
+    """Return each word's chance to survive subsampling: (√(z/t) + 1) · t/z, at most 1."""
+    if sample == 0:
+        return np.ones(len(counts))
+    t_over_z = sample * max(counts.sum(), 1) / np.maximum(counts, 1)
+    return np.asarray(np.minimum(np.sqrt(t_over_z) + t_over_z, 1.0))
+
+
+def negative_probabilities(counts: np.ndarray, options: ModelOptions) -> np.ndarray:
+    """Return each word's chance to be drawn as a negative."""
+    if options.sampler == "uniform":
+        weights = np.ones(len(counts))
+    elif options.sampler == "log-uniform":
+        weights = np.log1p(1 / np.arange(1, len(counts) + 1))
+    else:
+        weights = np.maximum(counts, 1).astype(np.float64) ** options.exponent
+    return np.asarray(weights / weights.sum())
+
+
+def alias_table(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Build Walker's alias table: column i gives i with chance `own[i]`, else `alias[i]`.
+
+    The heavy columns fill the light ones in order. A heavy column that gives too much becomes
+    light, and the next heavy one fills it; running sums find all of that without a loop.
+    """
+    own = probabilities * len(probabilities)
+    alias = np.arange(len(own))
+    light, heavy = np.flatnonzero(own < 1), np.flatnonzero(own > 1)
+    if light.size and heavy.size:
+        needed = np.concatenate([[0], np.cumsum(1 - own[light])])
+        spare = np.cumsum(own[heavy] - 1)[:-1]
+        alias[light] = heavy[np.searchsorted(spare, needed[:-1], side="right")]
+        given = needed[np.minimum(np.searchsorted(needed, spare), light.size)]
+        own[heavy[:-1]] = 1 - (given - spare)
+        alias[heavy[:-1]] = heavy[1:]
+    return np.clip(own, 0, 1), alias
+
+
+def _random_uint32(random: np.random.Generator, count: int) -> np.ndarray:
+    return np.asarray(random.bit_generator.random_raw((count + 1) // 2)).view(np.uint32)[:count]
+
+
+class Subsampler:
+    """Keeps each token with its word's probability."""
+
+    def __init__(self, probabilities: np.ndarray) -> None:
+        self._below = np.rint(probabilities * 2**31).astype(np.uint32)
+
+    def __call__(self, ids: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Return the positions in `ids` that survive."""
+        return np.flatnonzero(_random_uint32(random, len(ids)) >> 1 < self._below.take(ids))
+
+
+class CandidateSampler:
+    """Draws ids from any distribution in constant time.
+
+    TensorFlow's candidate samplers keep state, so their draws could not be made again.
+    """
+
+    def __init__(self, probabilities: np.ndarray) -> None:
+        # One random number serves both needs: its top bits pick a column, the rest toss the coin.
+        bits = max(len(probabilities) - 1, 1).bit_length()
+        own, alias = alias_table(np.pad(probabilities, (0, 2**bits - len(probabilities))))
+        self._shift = 32 - bits
+        self._own = np.rint(own * 2**self._shift).astype(np.uint32)
+        self._to_alias = (alias - np.arange(2**bits)).astype(np.int32)
+
+    def __call__(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Draw int32 ids."""
+        number = _random_uint32(random, count)
+        column = (number >> self._shift).astype(np.intp)
+        to_alias = self._to_alias.take(column)
+        to_alias *= number & (2**self._shift - 1) >= self._own.take(column)
+        return np.asarray(column.astype(np.int32) + to_alias)

@@ -1,0 +1,69 @@
+"""Saving a model as a folder, and loading folders and `.keras` files."""
+
+import os
+import zipfile
+from typing import Any
+
+import keras
+import numpy as np
+
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.errors import InputError
+from tfw2v.files import PathLike
+from tfw2v.folders import MODEL
+from tfw2v.options import MachineOptions, parse
+from tfw2v.training.engines.choice import EngineChoice
+from tfw2v.training.huffman import HuffmanTree
+from tfw2v.training.model import Word2Vec
+
+
+def check_target(path: PathLike) -> None:
+    """Refuse a place where `save_model` could not, or must not, write."""
+    if os.fspath(path).endswith(".keras"):
+        raise InputError(f"{path}: a model is a folder; in Python, model.save writes .keras files")
+    MODEL.check_target(path)
+
+
+def save_model(model: Word2Vec, path: PathLike) -> None:
+    """Write a model folder. An older model there stays whole until the new one is."""
+    check_target(path)
+    parts = model.vocabulary.to_parts()
+    parts["vectors"], parts["output_vectors"] = model.tables()
+    if model.tree:
+        parts["tree"] = model.tree.children
+    MODEL.write(path, {"options": model.options.as_dict(), "passes": model.schedule.passes}, parts)
+
+
+def load_model(path: PathLike, **machine_options: Any) -> Word2Vec:
+    """Load a model folder or a `.keras` file, ready for `fit`.
+
+    Args:
+        path: What `save_model` or `model.save` wrote.
+        **machine_options: `engine` and `threads`.
+    """
+    (machine,) = parse(machine_options, MachineOptions)
+    os.stat(path)
+    model = _load_folder(path) if os.path.isdir(path) else _load_archive(path)
+    model.engine = EngineChoice.resolve(machine)
+    if not model.compiled:
+        model.compile()
+    return model
+
+
+def _load_folder(path: PathLike) -> Word2Vec:
+    with MODEL.read(path) as saved:
+        model = Word2Vec(Vocabulary.from_parts(saved), **saved["options"])
+        model.input_embedding.embeddings.assign(saved["vectors"])
+        model.output_embedding.embeddings.assign(saved["output_vectors"])
+        model.schedule.passes = int(saved["passes"])
+        if model.tree:
+            model.tree = HuffmanTree(np.array(saved["tree"]))
+    return model
+
+
+def _load_archive(path: PathLike) -> Word2Vec:
+    if os.fspath(path).endswith(".keras") and zipfile.is_zipfile(path):
+        model = keras.saving.load_model(path)
+        if isinstance(model, Word2Vec):
+            return model
+    raise InputError(f"{path} is not a model folder, nor a whole .keras file of a Word2Vec")

@@ -1,0 +1,54 @@
+"""The `tfw2v` command: its subcommands, and one clear line for a user's mistake."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+import tfw2v
+from tfw2v.cli import demo, queries, training, transfer
+from tfw2v.cli.terminal import complain
+from tfw2v.errors import Tfw2vError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    demo.demo,
+    training.train,
+    queries.similar,
+    queries.analogy,
+    queries.evaluate,
+    queries.info,
+    transfer.convert,
+    transfer.export,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Train, query and serve word2vec. Start with `tfw2v demo`."""
+    if context.invoked_subcommand is None:
+        typer.echo(tfw2v.__version__ if version else context.get_help())
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit."""
+    logging.basicConfig(format="tfw2v: %(message)s")
+    try:
+        sys.exit(app(arguments, prog_name="tfw2v", standalone_mode=False))
+    except typer.TyperException as error:
+        complain(error.format_message())
+        sys.exit(2)
+    except (Tfw2vError, OSError, MemoryError) as error:
+        complain(_describe(error))
+        sys.exit(1)

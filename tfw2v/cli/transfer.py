@@ -1,0 +1,61 @@
+"""Commands that hand vectors to other tools."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import tfw2v
+from tfw2v.cli.flags import Model, with_options
+from tfw2v.cli.terminal import say, start_tensorflow
+from tfw2v.errors import InputError
+from tfw2v.options import VectorFileOptions
+
+
+@with_options(VectorFileOptions)
+def convert(
+    source: Model,
+    target: Annotated[Path, typer.Argument(metavar="TARGET", help="Ends in .bin, .txt or .vec.")],
+    **options: Any,
+) -> None:
+    """Write vectors as word2vec binary (.bin) or text (.txt, .vec), compressed if so named."""
+    from tfw2v.files import format_suffix
+
+    if format_suffix(target) not in (".bin", ".txt", ".vec"):
+        raise InputError(
+            f"{target} must end in .bin, .txt or .vec, and then may in .gz, .bz2 or .xz"
+        )
+    if target.exists():
+        try:  # a slip such as `convert model corpus.txt` must not cost the corpus
+            tfw2v.load_vectors(target, limit=1, encoding="latin-1")
+        except InputError:
+            if target.stat().st_size:
+                raise InputError(
+                    f"{target} exists and is not a vector file; pick another name"
+                ) from None
+    vectors = tfw2v.load_vectors(source, **options)
+    vectors.save_word2vec_format(target)
+    say(f"Wrote {len(vectors):,} vectors to {target}")
+
+
+@with_options(VectorFileOptions)
+def export(
+    model: Model,
+    savedmodel: Annotated[
+        Path | None,
+        typer.Option(metavar="BASE", help="Write the next version for TF Serving here."),
+    ] = None,
+    projector: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write TensorBoard projector files here.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Export vectors for TF Serving, or for TensorBoard's projector."""
+    if not (savedmodel or projector):
+        raise InputError("say what to export: --savedmodel BASE, --projector DIR or both")
+    vectors = tfw2v.load_vectors(model, **options)
+    if projector:
+        say(f"Wrote projector files to {tfw2v.export_projector(vectors, projector)}")
+    if savedmodel:
+        start_tensorflow()
+        say(f"Wrote a SavedModel to {tfw2v.export_savedmodel(vectors, savedmodel)}")

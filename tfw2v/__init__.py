@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from tfw2v.export.projector import export_projector as export_projector
     from tfw2v.export.savedmodel import export_savedmodel as export_savedmodel
     from tfw2v.training.model import Word2Vec as Word2Vec
+    from tfw2v.training.continuing import drift as drift
+    from tfw2v.training.continuing import extend_model as extend_model
+    from tfw2v.training.monitoring import TrainingCurves as TrainingCurves
+    from tfw2v.training.monitoring import WatchWords as WatchWords
     from tfw2v.training.run import train as train
     from tfw2v.training.saving import load_model as load_model
     from tfw2v.training.saving import save_model as save_model
@@ -33,6 +37,10 @@ _HOMES = {
     "evaluate": "vectors.evaluation",
     "export_projector": "export.projector",
     "export_savedmodel": "export.savedmodel",
+    "drift": "training.continuing",
+    "extend_model": "training.continuing",
+    "TrainingCurves": "training.monitoring",
+    "WatchWords": "training.monitoring",
     "load_model": "training.saving",
     "load_vectors": "vectors.loading",
     "save_model": "training.saving",

@@ -4,6 +4,7 @@ import contextlib
 import lzma
 import os
 import secrets
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -50,6 +51,15 @@ def reading(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file's bytes, decompressed."""
     with open(path, "rb") as raw, naming_damage(path), through_compression(raw, path, "rb") as file:
         yield file
+
+
+def require_writable(folder: PathLike) -> None:
+    """Refuse a folder in which files could not be made, whether or not it exists yet."""
+    path = Path(folder).absolute()
+    try:
+        tempfile.TemporaryFile(dir=next(filter(os.path.lexists, (path, *path.parents)))).close()
+    except OSError as error:
+        raise InputError(f"cannot write {folder}: {error.strerror}") from error
 
 
 def sync(path: PathLike) -> None:

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import secrets
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, replacing, sync
+from tfw2v.files import PathLike, replacing, require_writable, sync
 
 # Only files with such a name are ever deleted.
-_OUR_FILE = re.compile(r"[a-z_]+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
+_OUR_FILE = re.compile(r"\w+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
 
 
 @contextlib.contextmanager
@@ -81,11 +80,7 @@ class FolderFormat:
             leftovers = folder.is_dir() and all(map(_OUR_FILE.fullmatch, os.listdir(folder)))
             if not leftovers:
                 raise InputError(f"{path} exists and is not a tfw2v {self.kind}; pick another path")
-        nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
-        try:
-            tempfile.TemporaryFile(dir=nearest).close()
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from error
+        require_writable(path)
 
     def write(self, path: PathLike, settings: Mapping[str, Any], parts: Mapping[str, Any]) -> None:
         """Write the parts under new names, swap the manifest, then delete the old parts."""
@@ -107,6 +102,15 @@ class FolderFormat:
                     draft.write_text(json.dumps({**manifest, **settings}, indent=1) + "\n")
             finally:
                 self._sweep(folder)
+
+    def remove(self, path: PathLike) -> None:
+        """Delete a folder of this kind, except any other files that were put in it."""
+        folder = Path(path)
+        if self.holds(folder):
+            self.manifest(folder).unlink()
+        with contextlib.suppress(OSError):
+            self._sweep(folder)
+            folder.rmdir()
 
     def _sweep(self, folder: Path) -> None:
         in_use = (self._read_manifest(folder) or {}).get("files", {}).values()

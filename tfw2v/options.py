@@ -88,6 +88,7 @@ class VectorFileOptions(EncodingOptions):
 
     binary: bool | None = option(None, "Whether it is word2vec binary; by default, if named .bin.")
     limit: int | None = option(None, "Read only this many vectors.", 1)
+    output_vectors: bool = option(False, "Read a model folder's output table, not its vectors.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -122,8 +123,8 @@ class ModelOptions(Options):
     architecture: Literal["skipgram", "cbow"] = option(
         "skipgram", "skipgram predicts a word's context; cbow predicts a word from its context."
     )
-    objective: Literal["negative", "hierarchical"] = option(
-        "negative", "Negative sampling or hierarchical softmax."
+    objective: Literal["negative", "hierarchical", "softmax"] = option(
+        "negative", "Negative sampling, hierarchical softmax, or full softmax for few words."
     )
     dim: int = option(100, "Length of each vector.", 1)
     window: int = option(5, "Farthest context word on each side.", 1, 10_000)
@@ -136,8 +137,21 @@ class ModelOptions(Options):
     )
     exponent: float = option(0.75, "Power that the unigram sampler raises counts to.", -10, 10)
     sample: float = option(1e-3, "Subsample words above about this share; 0 keeps all.", 0, 1)
-    learning_rate: float = option(0.025, "Starting rate; it falls to zero over the fit.", 1e-12)
+    learning_rate: float | None = option(
+        None, "Starting rate; by default 0.025, or 0.05 for cbow and 0.005 for softmax.", 1e-12
+    )
     seed: int = option(1, "Seed of the starting vectors and of all sampling.", 0, 2**32 - 1)
+
+    @property
+    def rate(self) -> float:
+        """The learning rate, with its default settled."""
+        usual = 0.05 if self.architecture == "cbow" else 0.025
+        return self.learning_rate or (0.005 if self.objective == "softmax" else usual)
+
+    def require_output_words(self) -> None:
+        """Refuse to read the output table by word where its rows are not words."""
+        if self.objective == "hierarchical":
+            raise InputError("under hierarchical softmax the output rows are tree nodes, not words")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -152,9 +166,12 @@ class MachineOptions(Options):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
-    """How long `train` runs."""
+    """How `train` runs."""
 
     epochs: int = option(5, "Passes over the corpus.", 1)
+    freeze: bool = option(False, "Keep the vectors of the --from model's words as they are.")
+    resume: bool = option(False, "Go on from the checkpoint of an unfinished run.")
+    checkpoint_seconds: float = option(60.0, "Time between checkpoints.", 0)
 
 
 CORPUS_GROUPS = ReadingOptions, TokenizerOptions, VocabularyOptions
@@ -176,3 +193,14 @@ def parse(keywords: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...
             hint = f"did you mean {near[0]!r}?" if near else f"here they are {', '.join(known)}"
             raise InputError(f"{name!r} is not an option; {hint}")
     return tuple(group(**pick(keywords, group)) for group in groups)
+
+
+def require_same(fixed: Mapping[str, Any], given: Mapping[str, Any], owner: str) -> None:
+    """Refuse given settings that differ from fixed ones, and name the differences."""
+    differences = [
+        f"{name} is {value} there and {given[name]} here"
+        for name, value in fixed.items()
+        if given.get(name, value) != value
+    ]
+    if differences:
+        raise InputError(f"this does not match {owner}: {'; '.join(differences)}")

@@ -2,36 +2,31 @@
 
 from typing import Any
 
+import keras
+
 from tfw2v.cli.terminal import say
-from tfw2v.training.monitoring import SpeedMeter
 
 
-class FitReport(SpeedMeter):
-    """Moves a bar after each step, and prints a line after each epoch."""
+class FitReport(keras.callbacks.Callback):
+    """Moves a bar after each step, and prints up to ten lines of epochs."""
 
-    def __init__(self, words_per_epoch: int, update_bar: Any) -> None:
-        super().__init__(words_per_epoch)
-        self._update_bar = update_bar
-
-    def on_train_begin(self, logs: Any = None) -> None:
-        engine = self.model.engine
-        place = "a GPU" if engine.gpu else f"the CPU, threads: {engine.threads}"
-        say(f"Training with the {engine.name} engine on {place}")
+    def __init__(self, epochs: int, update_bar: Any) -> None:
+        super().__init__()
+        self._epochs, self._update_bar = epochs, update_bar
 
     def _status(self, logs: Any) -> str:
-        return f"{self.words_per_second:,.0f} words/s, loss {logs['loss']:.4f}"
+        return f"{self.model.schedule.words_per_second:,.0f} words/s, loss {logs['loss']:.4f}"
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        """Name the bar."""
+        self._update_bar(description=f"Epoch {epoch + 1}/{self._epochs}")
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        super().on_train_batch_end(batch, logs)
-        steps, epochs = self.params["steps"], self.params["epochs"]
-        self._update_bar(
-            description=f"Epoch {self.epoch + 1}/{epochs}",
-            completed=self.epoch * steps + batch + 1,
-            total=epochs * steps,
-            status=self._status(logs),
-        )
+        """Move the bar."""
+        progress = self.model.schedule.progress
+        self._update_bar(completed=progress, total=1, status=self._status(logs))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        epochs = self.params["epochs"]
-        if (epoch + 1) % -(-epochs // 10) == 0 or epoch + 1 == epochs:
-            say(f"Epoch {epoch + 1}/{epochs}: {self._status(logs)}")
+        """Print a line."""
+        if (epoch + 1) % -(-self._epochs // 10) == 0 or epoch + 1 == self._epochs:
+            say(f"Epoch {epoch + 1}/{self._epochs}: {self._status(logs)}")

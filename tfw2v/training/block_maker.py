@@ -49,11 +49,11 @@ class BlockMaker:
                 "a line is a sentence, so put each sentence's words on one line"
             )
         self._model_ids = None if corpus.vocabulary is vocabulary else model_ids
-        keep = keep_probabilities(vocabulary.counts, options.sample)
-        self._subsample = Subsampler(keep[model_ids] * (model_ids >= 0))
+        keep = keep_probabilities(corpus.vocabulary.counts, options.sample)
+        self._subsample = Subsampler(keep * (model_ids >= 0))
         self.sample_negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
 
-    def __call__(self, start: int, stop: int, random: np.random.Generator) -> Blocks:
+    def __call__(self, start: int, stop: int, random: np.random.Generator, *, draw_windows: bool = False) -> Blocks:
         """Make, in random order, the blocks whose centres survive from `start` to `stop`."""
         corpus, margin = self.corpus, _MARGIN * self.halo
         low, high = max(start - margin, 0), min(stop + margin, len(corpus))
@@ -68,7 +68,7 @@ class BlockMaker:
             return np.asarray(sliding_window_view(padded, self.span)[starts])
 
         shape, window = (len(starts), BLOCK), self.options.window
-        if self.options.architecture == "cbow":
+        if draw_windows or self.options.architecture == "cbow":
             windows = random.integers(1, window + 1, shape, np.int32)
         else:  # the engines use the draw's expectation
             windows = np.full(shape, window, np.int32)

@@ -35,9 +35,11 @@ class Rule(NamedTuple):
         hierarchical: Hierarchical softmax, or else negative sampling.
         negatives: How many negatives each pair counts, however many its block shares.
         paths: int32 [V, depth], from `HuffmanTree.paths`; empty under negative sampling.
+        frozen: bool [V], the input rows that never change.
     """
 
     cbow: bool
     hierarchical: bool
     negatives: float
     paths: Any
+    frozen: Any

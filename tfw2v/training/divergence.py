@@ -7,7 +7,6 @@ import keras
 import numpy as np
 
 from tfw2v.errors import DivergenceError
-from tfw2v.options import ModelOptions
 
 # Clipped updates stay finite, so a runaway shows as a loss far above the untrained one.
 _RUNAWAY = 10
@@ -23,21 +22,14 @@ def require_finite(table: np.ndarray) -> np.ndarray:
 class StopOnDivergence(keras.callbacks.Callback):
     """Raises `DivergenceError`. It runs before the user's callbacks, which may save."""
 
-    def __init__(self, options: ModelOptions, words: int) -> None:
-        super().__init__()
-        bits = 1 + (options.negatives if options.objective == "negative" else math.log2(words))
-        self._highest_loss = _RUNAWAY * bits * math.log(2)
-
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        self._check(logs["loss"], math.inf)
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self._check(logs.get("loss", 0), self._highest_loss)
-
-    def _check(self, loss: float, limit: float) -> None:
-        if not loss < limit:
-            rate = float(self.model.optimizer.learning_rate)
+        """Check the epoch's mean loss so far."""
+        model, limit = self.model, math.inf
+        if model.uses_engine:
+            choices = math.log2(len(model.vocabulary)) if model.tree else model.options.negatives
+            limit = _RUNAWAY * (1 + choices) * math.log(2)
+        if not logs["loss"] < limit:
             raise DivergenceError(
-                f"training diverged: the loss reached {loss:.4g}; "
-                f"lower the learning rate, which is {rate:.4g}"
+                f"training diverged: the loss reached {logs['loss']:.4g}; "
+                f"lower the learning rate, which is {float(model.optimizer.learning_rate):.4g}"
             )

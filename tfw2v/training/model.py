@@ -4,6 +4,7 @@ import contextlib
 import errno
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +13,27 @@ import numpy as np
 import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
-from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError
 from tfw2v.export.savedmodel import export_savedmodel
 from tfw2v.files import PathLike, replacing
 from tfw2v.machine import require_memory
 from tfw2v.options import MachineOptions, ModelOptions, parse
+from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import Blocks, Rule
+from tfw2v.training.compiling import EngineSGD, settle
 from tfw2v.training.divergence import StopOnDivergence, require_finite
 from tfw2v.training.engines.choice import Engine, EngineChoice
 from tfw2v.training.huffman import HuffmanTree
-from tfw2v.training.block_maker import BlockMaker
-from tfw2v.training.pipeline import block_dataset
-from tfw2v.training.schedule import EngineSGD, FollowFit, Schedule
-from tfw2v.vectors.word_vectors import WordVectors
+from tfw2v.training.pair_maker import PairMaker
+from tfw2v.training.pipeline import block_dataset, pair_dataset
+from tfw2v.training.prediction import word_probabilities
+from tfw2v.training.schedule import FollowFit, Schedule
+from tfw2v.vectors.word_vectors import Neighbors, WordVectors, as_list, top_words
 
 _ASSET = "vocabulary.json"
+_MOST_SOFTMAX_WORDS = 50_000
+_IMPOSSIBLE = -30.0  # a padding's logit: with label 0 it has no loss
 
 
 @keras.saving.register_keras_serializable(package="tfw2v")
@@ -48,6 +54,8 @@ class Word2Vec(keras.Model):
     Attributes:
         input_embedding: The layer that holds the word vectors.
         output_embedding: The layer that holds the vectors they are scored against.
+        tree: The `HuffmanTree` of hierarchical softmax, or None.
+        frozen: bool [V], the words whose vectors stay as they are. Set it before `compile`.
     """
 
     def __init__(self, vocabulary: Vocabulary, *, name: str = "word2vec", **options: Any) -> None:
@@ -58,116 +66,204 @@ class Word2Vec(keras.Model):
         super().__init__(name=name, dtype="float32")
         self.vocabulary = vocabulary
         self.options, machine = parse(options, ModelOptions, MachineOptions)
+        _require_feasible(len(vocabulary), self.options)
         self.engine = EngineChoice.resolve(machine)
         self.schedule = Schedule()
-        self.tree = HuffmanTree.from_counts(vocabulary.counts) if self._hierarchical else None
-
-        shape = words, dim = len(vocabulary), self.options.dim
-        require_memory(  # two tables, and a copy of one while it is set or read
-            3 * 4 * words * dim,
-            f"tables of {words:,} words by {dim:,} dimensions",
-            "lower --dim or --max-vocab, or raise --min-count",
-        )
+        hierarchical = self.options.objective == "hierarchical"
+        self.tree = HuffmanTree.from_counts(vocabulary.counts) if hierarchical else None
+        self.frozen = np.zeros(len(vocabulary), bool)
         self.input_embedding = self._embedding("input_embedding")
-        start = np.random.default_rng(self.options.seed).random(shape, np.float32)
-        start -= 0.5
-        start *= 2 / dim
-        self.input_embedding.embeddings.assign(start)
-        del start
+        self.input_embedding.embeddings.assign(_starting_vectors(len(vocabulary), self.options))
         self.output_embedding = self._embedding("output_embedding")
         self.built = True
 
     def _embedding(self, name: str) -> keras.layers.Embedding:
-        layer = keras.layers.Embedding(
-            len(self.vocabulary), self.options.dim, "zeros", name=name, dtype="float32"
-        )
+        shape = len(self.vocabulary), self.options.dim
+        layer = keras.layers.Embedding(*shape, "zeros", name=name, dtype="float32")
         with contextlib.nullcontext() if self.engine.gpu else tf.device("CPU"):
             layer.build()
         return layer
 
-    @property
-    def _hierarchical(self) -> bool:
-        return bool(self.options.objective == "hierarchical")
+    def _paths(self) -> np.ndarray:
+        return self.tree.paths if self.tree else np.zeros((0, 0), np.int32)
+
+    # What the model knows
+
+    def tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return read-only snapshots of the input and output weights, which must be finite."""
+        layers = self.input_embedding, self.output_embedding
+        inputs, outputs = (np.asarray(layer.embeddings.value.value()) for layer in layers)
+        return require_finite(inputs), require_finite(outputs)
 
     @property
     def vectors(self) -> WordVectors:
-        """A copy of the word vectors as they are now."""
-        return WordVectors(self.vocabulary, self.input_embedding.embeddings.numpy())
+        """The word vectors as they are now. Later training does not change them."""
+        return WordVectors(self.vocabulary, self.input_embedding.embeddings.value.value())
 
-    def dataset(self, corpus: Corpus) -> tf.data.Dataset:
-        """Return one epoch of batches for `fit` or `evaluate`. Each epoch draws afresh.
+    @property
+    def output_vectors(self) -> WordVectors:
+        """The output table by word. `vectors[a] @ output_vectors[b]` scores b as a's context."""
+        self.options.require_output_words()
+        return WordVectors(self.vocabulary, self.output_embedding.embeddings.value.value())
 
-        The corpus may have a vocabulary of its own; words that the model lacks are skipped.
+    def predict_words(self, words: Word | Iterable[Word], topn: int = 10) -> Neighbors:
+        """Return the likeliest (word, probability) pairs. Over all words they sum to 1.
+
+        CBOW gives the centre word of this context. Skip-gram gives the context of this word,
+        or the mean over several.
         """
+        given = self.vectors[as_list(words)]
+        if not len(given):
+            raise InputError("predict_words needs at least one word")
+        hidden = given.mean(axis=0, keepdims=True) if self.options.architecture == "cbow" else given
+        known = self.options, self.vocabulary.counts, self._paths()
+        scores = hidden @ self.tables()[1].T
+        mean = np.mean([word_probabilities(row, *known) for row in scores], axis=0)
+        return top_words(self.vocabulary, mean, topn)
+
+    # What it trains on
+
+    def dataset(self, corpus: Corpus, steps: int | None = None) -> tf.data.Dataset:
+        """Return one epoch of batches for the engines. Each epoch draws afresh.
+
+        Args:
+            corpus: It may have a vocabulary of its own; words that the model lacks are skipped.
+            steps: How many batches to cut it into; by default, what suits the engine.
+        """
+        if self.options.objective == "softmax":
+            raise InputError("full softmax runs on stock Keras; use model.pairs(corpus)")
         maker = BlockMaker(corpus, self.vocabulary, self.options)
-        steps = self.engine.steps_per_epoch(len(corpus))
-        next_pass = self.schedule.next_pass
-        return block_dataset(maker, steps, next_pass, self.engine.threads)
+        steps = steps or self.engine.steps_per_epoch(len(corpus))
+        dataset = block_dataset(maker, steps, self.schedule.next_pass, self.engine.threads)
+        dataset.words_per_step = corpus.tokens_read / steps
+        return dataset
 
-    def compile(self, optimizer: Any = None, jit_compile: Any = "auto", **keywords: Any) -> None:
-        """Prepare for `fit`. With no arguments, the engine trains with SGD at `learning_rate`."""
-        optimizer = optimizer or EngineSGD(self.options.learning_rate)
-        given = [name for name in ("loss", "metrics", "weighted_metrics") if keywords.get(name)]
-        if given or not isinstance(optimizer, EngineSGD):
-            raise InputError(
-                "the engines have their own optimizer and loss; call compile() without them"
-            )
-        super().compile(optimizer=optimizer, jit_compile=False, **keywords)
-        self._xla = self.engine.gpu if jit_compile == "auto" else jit_compile
-        self._stepper: Engine | None = None
+    def pairs(
+        self, corpus: Corpus, batch_size: int = 512, *, avoid_contexts: bool = False
+    ) -> tf.data.Dataset:
+        """Return one epoch of `((target, candidates), labels)` for a stock optimizer and loss.
+
+        A negative is never the true word; with `avoid_contexts`, nor any word of its window.
+        """
+        blocks = BlockMaker(corpus, self.vocabulary, self.options)
+        maker = PairMaker(blocks, self._paths(), avoid_contexts)
+        dataset = pair_dataset(maker, batch_size, self.schedule.next_pass)
+        dataset.words_per_step = corpus.tokens_read / len(dataset)
+        return dataset
+
+    # How it trains
+
+    def call(self, inputs: Any) -> Any:
+        """Return the logits of `(target, candidates)`; under full softmax, of every word."""
+        target, candidates = inputs
+        rows = tf.maximum(target, 0)
+        hidden = self.input_embedding(rows)
+        if self.frozen.any():
+            held = tf.gather(self.frozen, rows)[..., None]
+            hidden = tf.where(held, tf.stop_gradient(hidden), hidden)
+        if len(target.shape) == 2:
+            present = tf.cast(target >= 0, tf.float32)[..., None]
+            hidden = tf.math.divide_no_nan(tf.reduce_sum(hidden * present, 1), tf.reduce_sum(present, 1))
+        if self.options.objective == "softmax":
+            return tf.matmul(hidden, self.output_embedding.embeddings, transpose_b=True)
+        logits = tf.einsum("bd,bcd->bc", hidden, self.output_embedding(tf.maximum(candidates, 0)))
+        return tf.where(candidates >= 0, logits, _IMPOSSIBLE)
+
+    def compile(
+        self, optimizer: Any = None, loss: Any = None, jit_compile: Any = "auto", **keywords: Any
+    ) -> None:
+        """Prepare for `fit`: bare for `model.dataset`, or as in Keras for `model.pairs`."""
+        metrics = bool(keywords.get("metrics") or keywords.get("weighted_metrics"))
+        optimizer, loss = settle(self.options, optimizer, loss, metrics)
+        if jit_compile == "auto":  # without XLA, a stock step copies both tables several times
+            jit_compile = (self.engine.gpu or loss is not None) and not keywords.get("run_eagerly")
+        self._xla, self._stepper = jit_compile, None
+        super().compile(optimizer, loss, jit_compile=jit_compile and loss is not None, **keywords)
         self.optimizer.build(self.trainable_variables)
-
-    def _start_engine(self) -> Engine:
-        # Not in `compile`: a model that is being loaded is compiled before it has its words.
-        if self._stepper is None:
-            paths = self.tree.paths() if self.tree else np.zeros((0, 0), np.int32)
-            cbow = self.options.architecture == "cbow"
-            with tf.init_scope():
-                self._stepper = self.engine.build(
-                    (self.input_embedding.embeddings.value, self.output_embedding.embeddings.value),
-                    Rule(cbow, self._hierarchical, float(self.options.negatives), paths),
-                    int(self.vocabulary.counts.sum()),
-                    self._xla,
-                )
-        return self._stepper
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
         """Compile as the saved model was, for this machine's engine."""
         self.compile(**keras.saving.deserialize_keras_object(config) | {"jit_compile": "auto"})
 
+    @property
+    def uses_engine(self) -> bool:
+        """Whether the model was compiled for the engines, and not for a stock optimizer."""
+        return isinstance(self.optimizer, EngineSGD)
+
+    def _prepare(self, dataset: Any) -> None:
+        """Check that the data suits the way the model was compiled, and start the engine."""
+        if not self.compiled:
+            raise InputError("call model.compile() first")
+        blocks = isinstance(getattr(dataset, "element_spec", dataset), Blocks)
+        if blocks and not self.uses_engine:
+            raise InputError(
+                "model.dataset feeds the engines, which cannot use your optimizer, loss or "
+                "metrics; train on model.pairs(corpus), or call compile() with no arguments"
+            )
+        if isinstance(dataset, Corpus) or (self.uses_engine and not blocks):
+            raise InputError(
+                "after a bare compile(), train on model.dataset(corpus); "
+                "for model.pairs(corpus), give compile an optimizer and a loss"
+            )
+        # Not in `compile`: a model that is being loaded is compiled before it has its words.
+        if blocks and self._stepper is None:
+            cbow, negatives = self.options.architecture == "cbow", float(self.options.negatives)
+            rule = Rule(cbow, bool(self.tree), negatives, self._paths(), self.frozen)
+            tables = self.input_embedding.embeddings.value, self.output_embedding.embeddings.value
+            with tf.init_scope():
+                self._stepper = self.engine.build(tables, rule, self.vocabulary.counts.sum(), self._xla)
+
     def fit(self, x: Any = None, *arguments: Any, callbacks: Any = None, **keywords: Any) -> Any:
-        """Train as any Keras model does. The learning rate decays over the whole call."""
-        self._assert_compile_called("fit")
-        _require_blocks(x)
-        self._start_engine()
-        ours = [FollowFit(self.schedule), StopOnDivergence(self.options, len(self.vocabulary))]
+        """Train as any Keras model does. The engines' rate decays over the whole call."""
+        self._prepare(x)
+        ours = [FollowFit(getattr(x, "words_per_step", np.nan)), StopOnDivergence()]
         self.schedule.passes = max(self.schedule.passes, keywords.get("initial_epoch", 0))
-        keywords.setdefault("shuffle", False)  # the dataset shuffles itself
+        if isinstance(x, tf.data.Dataset):
+            keywords.setdefault("shuffle", False)  # Keras would warn that it cannot
         return super().fit(x, *arguments, callbacks=[*ours, callbacks or []], **keywords)
 
     def evaluate(self, x: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """Return the mean loss of a pair, on the same draws every time."""
-        _require_blocks(x)
+        self._prepare(x)
         with self.schedule.evaluating():
             return super().evaluate(x, *arguments, **keywords)
 
-    def train_step(self, data: Blocks) -> Any:
-        """Run the engine on one batch."""
+    def train_step(self, data: Any) -> Any:
+        """Train on one batch."""
+        if not self.uses_engine:
+            return super().train_step(data)
         learn = self.input_embedding.trainable, self.output_embedding.trainable
-        decay = self.schedule.decay(self.optimizer.iterations)
         rate = tf.convert_to_tensor(self.optimizer.learning_rate)
-        totals = self._start_engine().step(data, rate, decay, learn)
+        logs = self._run_engine(data, rate, self.schedule.decay(self.optimizer.iterations), learn)
         self.optimizer.iterations.assign_add(1)
-        return self._log(totals)
+        return logs
 
-    def test_step(self, data: Blocks) -> Any:
+    def test_step(self, data: Any) -> Any:
         """Measure one batch's loss."""
-        return self._log(self._start_engine().step(data, tf.zeros([]), tf.ones(2), (False, False)))
+        if not self.uses_engine:
+            return super().test_step(data)
+        return self._run_engine(data, tf.zeros([]), tf.ones(2), (False, False))
 
-    def _log(self, totals: tf.Tensor) -> Any:
-        loss, pairs = tf.unstack(totals)
+    def _run_engine(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> Any:
+        self._prepare(blocks)
+        stepper: Engine | Any = self._stepper
+        loss, pairs = tf.unstack(stepper.step(blocks, rate, decay, learn))
         self._loss_tracker.update_state(tf.math.divide_no_nan(loss, pairs), sample_weight=pairs)
         return self.get_metrics_result()
+
+    # How it is saved
+
+    def to_parts(self) -> dict[str, Any]:
+        """Return all that a saved model holds besides its options and tables."""
+        tree = {"tree": self.tree.children} if self.tree else {}
+        return self.vocabulary.to_parts() | tree | {"frozen": np.flatnonzero(self.frozen)}
+
+    def restore_parts(self, parts: dict[str, Any]) -> None:
+        """Invert `to_parts`."""
+        self.vocabulary = Vocabulary.from_parts(parts)
+        self.frozen = np.isin(np.arange(len(self.vocabulary)), parts["frozen"])
+        if self.tree:
+            self.tree = HuffmanTree.checked(parts["tree"], len(self.vocabulary))
 
     def save(self, filepath: PathLike, overwrite: bool = True, **keywords: Any) -> None:
         """Write a `.keras` file. The old one is replaced only once the new one is whole."""
@@ -189,26 +285,11 @@ class Word2Vec(keras.Model):
 
     def save_assets(self, dir_path: str) -> None:
         """Write the vocabulary, which is too large for the config."""
-        parts = self.vocabulary.to_parts() | ({"tree": self.tree.children} if self.tree else {})
-        Path(dir_path, _ASSET).write_text(json.dumps(parts, default=np.ndarray.tolist))
+        Path(dir_path, _ASSET).write_text(json.dumps(self.to_parts(), default=np.ndarray.tolist))
 
-    def load_assets(self, dir_path: str | None) -> None:
+    def load_assets(self, dir_path: str) -> None:
         """Invert `save_assets`."""
-        parts = json.loads(Path(dir_path or "", _ASSET).read_bytes())
-        self.vocabulary = Vocabulary.from_parts(parts)
-        self.tree = (
-            HuffmanTree(np.array(parts["tree"], np.int32).reshape(-1, 2)) if self.tree else None
-        )
-
-    def tables(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return read-only views of the input and output weights, which must be finite."""
-        layers = self.input_embedding, self.output_embedding
-        inputs, outputs = (np.asarray(layer.embeddings.value.value()) for layer in layers)
-        return require_finite(inputs), require_finite(outputs)
-
-    def export(self, filepath: PathLike) -> Path:
-        """Write the lookup SavedModel, as `tfw2v.export_savedmodel` does."""
-        return export_savedmodel(self.vectors, filepath)
+        self.restore_parts(json.loads(Path(dir_path, _ASSET).read_bytes()))
 
     def get_config(self) -> dict[str, Any]:
         """Return the options and sizes. The words go into the archive's assets."""
@@ -216,11 +297,28 @@ class Word2Vec(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Word2Vec":
-        """Build a model of the right size, whose words `load_assets` fills in."""
+        """Build a model of the right size, whose words `restore_parts` fills in."""
         options = dict(config)
-        return cls(Vocabulary([str(word) for word in range(options.pop("words"))]), **options)
+        return cls(Vocabulary([""] * options.pop("words")), **options)
+
+    def export(self, filepath: PathLike) -> Path:
+        """Write the lookup SavedModel, as `tfw2v.export_savedmodel` does."""
+        return export_savedmodel(self.vectors, filepath)
 
 
-def _require_blocks(dataset: Any) -> None:
-    if not isinstance(getattr(dataset, "element_spec", None), Blocks):
-        raise InputError(f"expected model.dataset(corpus); got a {type(dataset).__name__}")
+def _require_feasible(words: int, options: ModelOptions) -> None:
+    remedy = "lower --max-vocab or raise --min-count"
+    if options.objective == "softmax" and words > _MOST_SOFTMAX_WORDS:
+        raise InputError(
+            f"full softmax takes up to {_MOST_SOFTMAX_WORDS:,} words, not {words:,}; {remedy}"
+        )
+    size = 3 * 4 * words * options.dim  # two tables, and a copy of one while it is set or read
+    require_memory(size, f"{words:,} words by {options.dim:,} dimensions", f"lower --dim, {remedy}")
+
+
+def _starting_vectors(words: int, options: ModelOptions) -> np.ndarray:
+    """Draw uniformly from ±1/dim, as gensim does."""
+    vectors = np.random.default_rng(options.seed).random((words, options.dim), np.float32)
+    vectors -= 0.5
+    vectors *= 2 / options.dim
+    return vectors

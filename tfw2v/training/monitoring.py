@@ -1,22 +1,89 @@
 """Keras callbacks that watch a fit."""
 
+import math
+import os
 import time
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import keras
+import tensorflow as tf
+
+from tfw2v.corpus.vocabulary import Word
+from tfw2v.files import PathLike
+from tfw2v.text.display import visible
+from tfw2v.vectors.word_vectors import as_list
 
 
-class SpeedMeter(keras.callbacks.Callback):
-    """Keeps `words_per_second` for the current epoch. Words count before subsampling."""
+class TrainingCurves(keras.callbacks.Callback):
+    """Writes TensorBoard scalars: the epoch's mean loss so far, the decayed rate and words/s.
 
-    def __init__(self, words_per_epoch: int) -> None:
+    Args:
+        logdir: The folder for `tensorboard --logdir`.
+        points: About how many points each curve gets over a fit.
+    """
+
+    def __init__(self, logdir: PathLike, points: int = 500) -> None:
         super().__init__()
-        self._words_per_epoch = words_per_epoch
-        self.words_per_second = 0.0
+        self._logdir, self._points = logdir, points
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.epoch, self._start = epoch, time.perf_counter()
+    def on_train_begin(self, logs: Any = None) -> None:
+        """Open an event file."""
+        os.makedirs(self._logdir, exist_ok=True)
+        self._writer = tf.summary.create_file_writer(os.fspath(self._logdir), flush_millis=5000)
+        self._written = -math.inf
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        words = self._words_per_epoch * (batch + 1) / self.params["steps"]
-        self.words_per_second = words / (time.perf_counter() - self._start)
+        """Write a point, if the fit has moved on enough."""
+        schedule, optimizer = self.model.schedule, self.model.optimizer
+        if schedule.progress < min(self._written + 1 / self._points, 1):
+            return
+        self._written, step = schedule.progress, int(optimizer.iterations)
+        decay = float(schedule.decay(step)[0]) if self.model.uses_engine else 1.0
+        with self._writer.as_default(step):
+            tf.summary.scalar("loss", logs["loss"])
+            tf.summary.scalar("learning_rate", float(optimizer.learning_rate) * decay)
+            tf.summary.scalar("words_per_second", schedule.words_per_second)
+
+    def on_train_end(self, logs: Any = None) -> None:
+        """Close the event file."""
+        self._writer.close()
+
+
+class WatchWords(keras.callbacks.Callback):
+    """Shows some words' neighbours after each epoch, and every so often within a long one.
+
+    Args:
+        words: The words to watch.
+        topn: Neighbours for each.
+        seconds: The longest wait between showings.
+        show: What to call with each line.
+    """
+
+    def __init__(
+        self,
+        words: Word | Iterable[Word],
+        topn: int = 6,
+        seconds: float = 30,
+        show: Callable[[str], Any] = print,
+    ) -> None:
+        super().__init__()
+        self._words, self._topn, self._seconds, self._show = as_list(words), topn, seconds, show
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        """Refuse an unknown word before any work is done."""
+        for word in self._words:
+            self.model.vocabulary.id_of(word)
+        self._due = time.monotonic() + self._seconds
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        """Show the neighbours if it is time to."""
+        if time.monotonic() > self._due:
+            self.on_epoch_end(0)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        """Show the neighbours."""
+        found = self.model.vectors.neighbors(self._words, self._topn)
+        for word, neighbors in zip(self._words, found, strict=True):
+            self._show(visible(f"{word}: " + ", ".join(name for name, _ in neighbors)))
+        self._due = time.monotonic() + self._seconds

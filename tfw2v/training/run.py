@@ -1,11 +1,17 @@
-"""The short way: from text to a fitted model in one call."""
+"""The short way: from text to a fitted model in one call. The command line calls it too."""
 
-from collections.abc import Iterable, Sequence
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tfw2v.corpus.corpus import Corpus
+from tfw2v.corpus.opening import open_corpus
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike
+from tfw2v.export.projector import export_projector
+from tfw2v.files import PathLike, require_writable
+from tfw2v.folders import MODEL
 from tfw2v.options import (
     CORPUS_GROUPS,
     TRAIN_GROUPS,
@@ -15,31 +21,141 @@ from tfw2v.options import (
     parse,
     pick,
 )
+from tfw2v.training import checkpoints
+from tfw2v.training.continuing import drift, extend_model, inherited_options
 from tfw2v.training.model import Word2Vec
+from tfw2v.training.monitoring import TrainingCurves
+from tfw2v.training.saving import check_target, load_model, save_model
+from tfw2v.vectors.loading import load_vectors
+from tfw2v.vectors.word_vectors import WordVectors
+
+_log = logging.getLogger(__name__)
 
 
 def train(
-    source: Corpus | PathLike | Iterable[PathLike],
+    source: Any,
+    output: PathLike | None = None,
     *,
+    start_from: Word2Vec | WordVectors | PathLike | None = None,
+    logdir: PathLike | None = None,
     callbacks: Sequence[Any] = (),
     verbose: int = 0,
     **options: Any,
 ) -> Word2Vec:
-    """Train on text files, or on a `Corpus`, and return the fitted model.
+    """Train, and return the fitted model.
 
     Args:
-        source: What to train on.
+        source: What `Corpus.from_files` takes, or a `Corpus`, or the folder of a saved one.
+        output: A model folder to write. The run then checkpoints beside it.
+        start_from: A model or vectors to continue from, or the path of either.
+        logdir: A folder for TensorBoard's curves and projector.
         callbacks: Keras callbacks for the fit.
         verbose: As in `model.fit`.
         **options: The options of `tfw2v train`, with underscores.
     """
     parse(options, *TRAIN_GROUPS)
-    for_corpus = pick(options, *CORPUS_GROUPS)
-    if isinstance(source, Corpus) and for_corpus:
-        raise InputError(f"the corpus is already made, so {', '.join(for_corpus)} cannot apply")
-    corpus = source if isinstance(source, Corpus) else Corpus.from_files(source, **for_corpus)
-    model = Word2Vec(corpus.vocabulary, **pick(options, ModelOptions, MachineOptions))
+    run = RunOptions(**pick(options, RunOptions))
+    _check_arguments(run, output, start_from, logdir)
+    settings = pick(options, ModelOptions, MachineOptions)
+    old = _open(start_from) if isinstance(start_from, str | os.PathLike) else start_from
+    settings = settings if old is None else inherited_options(old, settings)
+    known = None if old is None else old.vocabulary
+    corpus = open_corpus(source, known, pick(options, *CORPUS_GROUPS))
+    _log.info("Read %s", corpus.summary())
+
+    if old is None:
+        model = Word2Vec(corpus.vocabulary, **settings)
+    else:
+        model = extend_model(old, corpus.vocabulary, freeze=run.freeze, **settings)
     model.compile()
-    epochs = RunOptions(**pick(options, RunOptions)).epochs
-    model.fit(model.dataset(corpus), epochs=epochs, callbacks=list(callbacks), verbose=verbose)
+    callbacks = [*callbacks, *([TrainingCurves(logdir)] if logdir else [])]
+    if output is None:
+        _fit(model, _dataset(model, corpus), run.epochs, callbacks, verbose)
+    else:
+        _fit_and_save(model, corpus, run, output, callbacks, verbose)
+    if old is not None:
+        _report_drift(old if isinstance(old, WordVectors) else old.vectors, model.vectors)
+    if logdir:
+        export_projector(model.vectors, logdir)
     return model
+
+
+def _check_arguments(run: RunOptions, output: Any, start_from: Any, logdir: Any) -> None:
+    if run.freeze and start_from is None:
+        raise InputError("--freeze holds the words of an older model; name it with --from")
+    if run.resume and output is None:
+        raise InputError("resume needs the `output` of the run to go on with")
+    if output is not None:
+        check_target(output)
+        MODEL.check_target(checkpoints.checkpoint_folder(output))
+    if logdir:
+        require_writable(logdir)
+        if output is not None and Path(logdir).resolve().is_relative_to(Path(output).resolve()):
+            raise InputError("--logdir must lie outside the model folder")
+
+
+def _open(path: PathLike) -> Word2Vec | WordVectors:
+    is_model = os.path.isdir(path) or os.fspath(path).endswith(".keras")
+    return load_model(path) if is_model else load_vectors(path)
+
+
+def _dataset(model: Word2Vec, corpus: Corpus, steps: int | None = None) -> Any:
+    return model.dataset(corpus, steps) if model.uses_engine else model.pairs(corpus)
+
+
+def _fit(model: Word2Vec, dataset: Any, epochs: int, callbacks: list[Any], verbose: int) -> None:
+    """Run from wherever the optimizer's step count stands."""
+    epoch, step = divmod(int(model.optimizer.iterations), len(dataset))
+    model.schedule.passes += epoch
+    stage = f"the {model.engine.name} engine" if model.uses_engine else "stock Keras"
+    place = "a GPU" if model.engine.gpu else f"the CPU (threads: {model.engine.threads})"
+    _log.info("Training with %s on %s", stage, place)
+    if epoch or step:
+        _log.info("Resuming at %.1f%% of the run", 100 * (epoch + step / len(dataset)) / epochs)
+    keywords = {"callbacks": callbacks, "verbose": verbose}
+    with model.schedule.spanning(epochs * len(dataset), dataset.words_per_step):
+        if step:
+            model.fit(dataset.skip(step), initial_epoch=epoch, epochs=epoch + 1, **keywords)
+        model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)
+
+
+def _fit_and_save(
+    model: Word2Vec,
+    corpus: Corpus,
+    run: RunOptions,
+    output: PathLike,
+    callbacks: list[Any],
+    verbose: int,
+) -> None:
+    folder, steps = checkpoints.checkpoint_folder(output), None
+    identity = {
+        "epochs": run.epochs,
+        "freeze": run.freeze,
+        **model.options.as_dict(),
+        "learning_rate": model.options.rate,
+        **corpus.identity(),
+        "words to start from": f"{len(model.vocabulary):,}, counted {model.vocabulary.counts.sum():,} times",
+    }
+    if run.resume:
+        steps = checkpoints.restore(model, folder, identity)
+    else:
+        checkpoints.set_aside(folder)
+    dataset = _dataset(model, corpus, steps)
+    saver = checkpoints.Checkpoints(folder, run.checkpoint_seconds, identity, len(dataset))
+    with saver.catching_signals():
+        _fit(model, dataset, run.epochs, [saver, *callbacks], verbose)
+        save_model(model, output)
+        MODEL.remove(folder)
+    _log.info("Saved %s", output)
+
+
+def _report_drift(old: WordVectors, new: WordVectors) -> None:
+    moved = drift(old, new)
+    farthest = ", ".join(f"{word} ({distance:.2f})" for word, distance in moved.farthest)
+    _log.info(
+        "Added %s words; the %s old ones moved by a mean cosine distance of %.3f%s",
+        f"{len(new) - len(old):,}",
+        f"{len(old):,}",
+        moved.mean,
+        farthest and f", most of all {farthest}",
+    )

@@ -21,6 +21,7 @@ def negative_probabilities(counts: np.ndarray, options: ModelOptions) -> np.ndar
         weights = np.log1p(1 / np.arange(1, len(counts) + 1))
     else:
         weights = np.maximum(counts, 1).astype(np.float64) ** options.exponent
+        weights *= (counts > 0) | (not counts.any())  # words from a vector file have no count
     return np.asarray(weights / weights.sum())
 
 

@@ -5,15 +5,12 @@ import zipfile
 from typing import Any
 
 import keras
-import numpy as np
 
-from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
 from tfw2v.options import MachineOptions, parse
 from tfw2v.training.engines.choice import EngineChoice
-from tfw2v.training.huffman import HuffmanTree
 from tfw2v.training.model import Word2Vec
 
 
@@ -27,11 +24,23 @@ def check_target(path: PathLike) -> None:
 def save_model(model: Word2Vec, path: PathLike) -> None:
     """Write a model folder. An older model there stays whole until the new one is."""
     check_target(path)
-    parts = model.vocabulary.to_parts()
+    write_model(model, path, {}, {})
+
+
+def write_model(
+    model: Word2Vec, path: PathLike, settings: dict[str, Any], parts: dict[str, Any]
+) -> None:
+    """Write a model folder that holds further settings and parts."""
+    parts = parts | model.to_parts()
     parts["vectors"], parts["output_vectors"] = model.tables()
-    if model.tree:
-        parts["tree"] = model.tree.children
-    MODEL.write(path, {"options": model.options.as_dict(), "passes": model.schedule.passes}, parts)
+    own = {"options": model.options.as_dict(), "passes": model.schedule.passes}
+    MODEL.write(path, own | settings, parts)
+
+
+def restore_tables(model: Word2Vec, saved: dict[str, Any]) -> None:
+    """Set a model's weights from an open model folder."""
+    model.input_embedding.embeddings.assign(saved["vectors"])
+    model.output_embedding.embeddings.assign(saved["output_vectors"])
 
 
 def load_model(path: PathLike, **machine_options: Any) -> Word2Vec:
@@ -52,12 +61,10 @@ def load_model(path: PathLike, **machine_options: Any) -> Word2Vec:
 
 def _load_folder(path: PathLike) -> Word2Vec:
     with MODEL.read(path) as saved:
-        model = Word2Vec(Vocabulary.from_parts(saved), **saved["options"])
-        model.input_embedding.embeddings.assign(saved["vectors"])
-        model.output_embedding.embeddings.assign(saved["output_vectors"])
+        model = Word2Vec.from_config({"words": len(saved["words"]), **saved["options"]})
+        model.restore_parts(saved)
+        restore_tables(model, saved)
         model.schedule.passes = int(saved["passes"])
-        if model.tree:
-            model.tree = HuffmanTree(np.array(saved["tree"]))
     return model
 
 

@@ -1,7 +1,8 @@
-"""Where a fit stands: which pass is drawn next, and how far the learning rate has decayed."""
+"""Where a fit stands: which pass is drawn next, how far the rate has decayed, and its speed."""
 
 import contextlib
 import math
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,16 +15,19 @@ _LOWEST_DECAY = 1e-4  # as in the C tool
 _EVALUATION_PASS = 2**32
 
 
-@keras.saving.register_keras_serializable(package="tfw2v")
-class EngineSGD(keras.optimizers.SGD):
-    """What a bare `compile()` installs. It holds the base rate and counts the engine's steps."""
-
-
 class Schedule:
-    """State that a model shares with its datasets and its step."""
+    """State that a model shares with its datasets, its step and its callbacks.
+
+    Attributes:
+        passes: How many passes have been drawn for training.
+        progress: The share of the fit that is done.
+        words_per_second: In the current epoch, counted before subsampling.
+    """
 
     def __init__(self) -> None:
         self.passes = 0
+        self.progress = self.words_per_second = 0.0
+        self.whole_run: tuple[int, float] | None = None
         self._evaluating = False
         self._steps = tf.Variable([0, math.inf], trainable=False, dtype=tf.float64)
 
@@ -43,32 +47,57 @@ class Schedule:
         finally:
             self._evaluating = False
 
+    @contextlib.contextmanager
+    def spanning(self, steps: int, words_per_step: float) -> Iterator[None]:
+        """Treat the fits inside the block as parts of one, of `steps` iterations from zero."""
+        self.whole_run = steps, words_per_step
+        try:
+            yield
+        finally:
+            self.whole_run = None
+
     def decay_over(self, first_step: int, steps: float) -> None:
         """Let the rate fall to zero over `steps` optimizer iterations from `first_step`."""
         self._steps.assign([first_step, steps])
 
     def decay(self, iteration: Any) -> tf.Tensor:
         """Return the rate's factor at the start and at the end of this iteration."""
-        done = (tf.cast(iteration, tf.float64) + (0, 1) - self._steps[0]) / self._steps[1]
+        done = (tf.cast(iteration, tf.float64) + tf.range(2, dtype=tf.float64) - self._steps[0]) / self._steps[1]
         return tf.cast(tf.maximum(1 - done, _LOWEST_DECAY), tf.float32)
 
 
 class FollowFit(keras.callbacks.Callback):
-    """Tells the schedule how long the fit is, so that the user need not count steps."""
+    """Keeps a model's schedule up to date, so that the user need not count steps."""
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, words_per_step: float) -> None:
         super().__init__()
-        self._schedule = schedule
+        self._words_per_step = words_per_step
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        steps = self.params["steps"]
-        if steps is None:
+        """Place this epoch in the whole fit."""
+        schedule, steps = self.model.schedule, self.params["steps"]
+        self._began, self._done = time.perf_counter(), int(self.model.optimizer.iterations)
+        if schedule.whole_run:
+            self._total, self._words_per_step = schedule.whole_run
+            schedule.decay_over(0, self._total)
+        elif steps is not None:
+            self._total = self.params["epochs"] * steps
+            schedule.decay_over(self._done - epoch * steps, self._total)
+            self._done = epoch * steps
+        elif self.model.uses_engine:
             raise InputError(
                 "the learning rate decays over the fit, so the dataset's length must be known; "
                 "pass model.dataset(corpus) as it is, or give steps_per_epoch"
             )
-        first_step = int(self.model.optimizer.iterations) - epoch * steps
-        self._schedule.decay_over(first_step, self.params["epochs"] * steps)
+        else:
+            self._total = math.inf
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        """Note the progress and the speed."""
+        schedule, seconds = self.model.schedule, time.perf_counter() - self._began
+        schedule.progress = min((self._done + batch + 1) / self._total, 1.0)
+        schedule.words_per_second = self._words_per_step * (batch + 1) / seconds
 
     def on_train_end(self, logs: Any = None) -> None:
-        self._schedule.decay_over(0, math.inf)
+        """Leave the full rate for steps outside a fit."""
+        self.model.schedule.decay_over(0, math.inf)

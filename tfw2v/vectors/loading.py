@@ -8,7 +8,7 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
-from tfw2v.options import VectorFileOptions, parse
+from tfw2v.options import ModelOptions, VectorFileOptions, parse
 from tfw2v.vectors.readers import read_vectors
 from tfw2v.vectors.word_vectors import WordVectors
 from tfw2v.vectors.writers import is_binary
@@ -19,11 +19,13 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
 
     Args:
         path: A model folder, or a word2vec, GloVe or fastText `.vec` file, which may be compressed.
-        **options: `binary`, `encoding` and `limit`.
+        **options: `binary`, `encoding`, `limit` and `output_vectors`.
     """
     (settings,) = parse(options, VectorFileOptions)
     if os.path.isdir(path):
-        return _from_folder(path, settings.limit)
+        return _from_folder(path, settings)
+    if settings.output_vectors:
+        raise InputError(f"{path} is not a model folder, so it has no output vectors")
     if os.fspath(path).endswith(".keras"):
         raise InputError(f"{path} needs Keras: in Python, use tfw2v.load_model(path).vectors")
     binary = is_binary(path, settings.binary)
@@ -40,7 +42,12 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
     return WordVectors(vocabulary, table)
 
 
-def _from_folder(path: PathLike, limit: int | None) -> WordVectors:
+def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
     with MODEL.read(path) as saved:
-        saved |= {part: saved[part][:limit] for part in ("words", "counts", "vectors")}
-        return WordVectors(Vocabulary.from_parts(saved), saved["vectors"])
+        table, rows = "output_vectors" if settings.output_vectors else "vectors", slice(settings.limit)
+        saved |= {part: saved[part][rows] for part in ("words", "counts", table)}
+        vectors = WordVectors(Vocabulary.from_parts(saved), saved[table])
+        model_options = ModelOptions(**saved["options"])
+    if settings.output_vectors:
+        model_options.require_output_words()
+    return vectors

@@ -17,7 +17,8 @@ Query = Word | np.ndarray
 Neighbors = list[tuple[str, float]]
 
 
-def _as_list(queries: Any) -> list[Any]:
+def as_list(queries: Any) -> list[Any]:
+    """Take one word or vector, or none, as a list of them."""
     if queries is None:
         return []
     is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
@@ -28,6 +29,20 @@ def _count(name: str, value: Any, lowest: int) -> int:
     if not isinstance(value, numbers.Integral) or int(value) < lowest:
         raise InputError(f"{name} must be a whole number of at least {lowest}; got {value!r}")
     return int(value)
+
+
+def _named(vocabulary: Vocabulary, ids: Any, scores: Any, left_out: Any, topn: int) -> Neighbors:
+    pairs = zip(ids.tolist(), scores.tolist(), strict=True)
+    return [(vocabulary.words[row], score) for row, score in pairs if row not in left_out][:topn]
+
+
+def top_words(
+    vocabulary: Vocabulary, scores: np.ndarray, topn: int, left_out: Iterable[Any] = ()
+) -> Neighbors:
+    """Return the (word, score) pairs with the highest of [V] scores."""
+    skipped = set(map(vocabulary.find, left_out))
+    (ids,), (top,) = best(scores[None], _count("topn", topn, 0) + len(skipped))
+    return _named(vocabulary, ids, top, skipped, topn)
 
 
 class WordVectors:
@@ -112,7 +127,7 @@ class WordVectors:
 
         `pre_normalize` applies to words; a vector among `keys` counts as it is.
         """
-        keys = _as_list(keys)
+        keys = as_list(keys)
         if weights is not None and len(weights) != len(keys):
             raise InputError(f"there are {len(keys)} keys but {len(weights)} weights")
         mean, total = np.zeros(self.vector_size, np.float32), 0.0
@@ -130,15 +145,6 @@ class WordVectors:
             None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
         )
         return np.asarray(self.vectors[rows] @ unit(query) * self._scales[rows])
-
-    def _named(self, ids: Any, scores: Any, left_out: Iterable[Any], topn: int) -> Neighbors:
-        skipped, words = set(left_out), self.vocabulary.words
-        pairs = zip(ids.tolist(), scores.tolist(), strict=True)
-        return [(words[row], score) for row, score in pairs if row not in skipped][:topn]
-
-    def _top(self, scores: np.ndarray, queries: list[Any], topn: int) -> Neighbors:
-        (ids,), (top,) = best(scores[None], _count("topn", topn, 0) + len(queries))
-        return self._named(ids, top, map(self.vocabulary.find, queries), topn)
 
     def most_similar(
         self,
@@ -158,13 +164,13 @@ class WordVectors:
         weighted = [
             query if isinstance(query, tuple) else (query, sign)
             for queries, sign in ((positive, 1.0), (negative, -1.0))
-            for query in _as_list(queries)
+            for query in as_list(queries)
         ]
         if not weighted:
             raise InputError("most_similar needs a positive or a negative word")
         queries, weights = map(list, zip(*weighted, strict=True))
         mean = self.get_mean_vector(queries, weights, ignore_missing=False)
-        return self._top(self._cosines(mean, restrict_vocab), queries, topn)
+        return top_words(self.vocabulary, self._cosines(mean, restrict_vocab), topn, queries)
 
     def most_similar_cosmul(
         self,
@@ -174,7 +180,7 @@ class WordVectors:
         restrict_vocab: int | None = None,
     ) -> Neighbors:
         """Like `most_similar`, by Levy and Goldberg's product of shifted cosines."""
-        positive, negative = _as_list(positive), _as_list(negative)
+        positive, negative = as_list(positive), as_list(negative)
         if not positive:
             raise InputError("most_similar_cosmul needs a positive word")
 
@@ -182,7 +188,8 @@ class WordVectors:
             cosines = [self._cosines(self.get_vector(query), restrict_vocab) for query in queries]
             return np.prod([np.maximum(1 + cosine, 0) / 2 for cosine in cosines], axis=0)
 
-        return self._top(product(positive) / (product(negative) + 1e-6), positive + negative, topn)
+        scores = product(positive) / (product(negative) + 1e-6)
+        return top_words(self.vocabulary, scores, topn, positive + negative)
 
     def similar_by_word(
         self, word: Word, topn: int = 10, restrict_vocab: int | None = None
@@ -210,9 +217,9 @@ class WordVectors:
         self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None
     ) -> list[Neighbors]:
         """Return `most_similar` for each of many words, many times faster than a loop."""
-        rows = [self.vocabulary.id_of(word) for word in _as_list(words)]
+        rows = [self.vocabulary.id_of(word) for word in as_list(words)]
         found = self.nearest(self.vectors[rows], _count("topn", topn, 0) + 1, restrict_vocab)
-        return [self._named(*top, [row], topn) for row, *top in zip(rows, *found, strict=True)]
+        return [_named(self.vocabulary, ids, top, {row}, topn) for row, ids, top in zip(rows, *found, strict=True)]
 
     def similarity(self, w1: Query, w2: Query) -> float:
         """Return the cosine of two words."""
@@ -230,7 +237,7 @@ class WordVectors:
 
     def doesnt_match(self, words: Iterable[Word]) -> Word:
         """Return the word farthest from the mean of all. Unknown words are skipped."""
-        known = [word for word in _as_list(words) if word in self]
+        known = [word for word in as_list(words) if word in self]
         if not known:
             raise InputError("doesnt_match needs words that are in the vocabulary")
         odd: Word = known[np.argmin(unit(self[known]) @ self.get_mean_vector(known))]

@@ -55,7 +55,7 @@ class EngineChoice:
         """Make the engine for two `tf.Variable` tables and a corpus of about `words`."""
         if self.name == "graph":
             group = min(words // (BLOCK * _FEWEST_UPDATES), _GPU_GROUP if self.gpu else _CPU_GROUP)
-            return GraphEngine(*tables, rule, max(group, 1), xla)
+            return GraphEngine(*tables, rule, max(int(group), 1), xla)
         if xla:
             raise InputError("the fused engine is compiled by numba; for XLA pass engine='graph'")
         from tfw2v.training.engines.fused.engine import FusedEngine  # imports numba

@@ -114,8 +114,12 @@ def update(
     input_amounts = tf.matmul(gradients, targets, transpose_a=True)
     if mix is not None:  # as in the C tool, each context word gets the whole change
         input_amounts = tf.matmul(mix, input_amounts)
+    input_changes = _merge(input_rows, input_amounts, limit, fixed_shape)
+    if rule.frozen is not None:  # adding -0.0 changes no number, not even -0.0
+        held = tf.gather(rule.frozen, input_changes.rows)[:, None]
+        input_changes = Changes(input_changes.rows, tf.where(held, -0.0, input_changes.amounts))
     return (
-        _merge(input_rows, input_amounts, limit, fixed_shape),
+        input_changes,
         _merge(output_rows, tf.matmul(gradients, hidden), limit, fixed_shape),
         loss,
         tf.reduce_sum(weights),
@@ -127,7 +131,9 @@ class GraphEngine:
 
     def __init__(self, inputs: Any, outputs: Any, rule: Rule, group: int, xla: bool) -> None:
         self._inputs, self._outputs, self._group, self._xla = inputs, outputs, group, xla
-        self._rule = rule._replace(paths=tf.Variable(rule.paths, trainable=False))
+        # As constants, these would be copied into the compiled program.
+        paths, frozen = (tf.Variable(array, trainable=False) for array in (rule.paths, rule.frozen))
+        self._rule = rule._replace(paths=paths, frozen=frozen if rule.frozen.any() else None)
         self.apply_group = tf.function(self._apply_group, jit_compile=xla, autograph=False)
 
     def _apply_group(self, blocks: Blocks, rate: Any, limit: Any, learn: tuple[bool, bool]) -> Any:

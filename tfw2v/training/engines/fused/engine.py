@@ -46,7 +46,6 @@ class FusedEngine:
         self._helpers = ThreadPoolExecutor(threads, "tfw2v")
         self._scratch: dict[tuple[int, int], list[Scratch]] = {}
         self._advised: set[int] = set()
-        self._train_inputs = np.ones(inputs.shape[0], bool)
 
     def step(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> tf.Tensor:
         """Train on a batch and return its [loss, pairs]."""
@@ -60,7 +59,7 @@ class FusedEngine:
                 if table.ctypes.data not in self._advised:
                     self._advised.add(table.ctypes.data)
                     _use_huge_pages(table)
-            tables = Tables(inputs, outputs, self._train_inputs, *learn)
+            tables = Tables(inputs, outputs, *learn)
             work = functools.partial(
                 train_blocks, blocks, tables, self._rule, tuple(rates.tolist()), claimed
             )

@@ -35,7 +35,6 @@ class Tables(NamedTuple):
 
     inputs: np.ndarray
     outputs: np.ndarray
-    unfrozen: np.ndarray  # bool, by input row
     train_inputs: bool
     train_outputs: bool
 
@@ -177,7 +176,7 @@ def _make_kernel() -> Any:
             following = inputs, input_count, outputs, output_count
             if previous >= 0:
                 rate = rates[0] + (rates[1] - rates[0]) * previous / count
-                loss += total(update_block(plan, following, tables, rate, work))
+                loss += total(update_block(plan, following, tables, rule.frozen, rate, work))
             for side in range(2):
                 for place in range(due[side]):
                     share(both[side], both[side].due[place])

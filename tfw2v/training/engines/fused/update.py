@@ -126,7 +126,7 @@ def _form_hidden(inputs: Rows, count: int, work: Work) -> None:
 
 
 @inlined
-def update_block(plan: Any, following: Any, tables: Any, rate: float, work: Work) -> Any:
+def update_block(plan: Any, following: Any, tables: Any, frozen: Any, rate: float, work: Work) -> Any:
     """Apply one block's update and return its loss by lane. The next block's rows prefetch."""
     inputs, input_count, outputs, count = plan
     next_inputs, next_input_count, next_outputs, next_count = following
@@ -153,7 +153,7 @@ def update_block(plan: Any, following: Any, tables: Any, rate: float, work: Work
     _prefetch_rows(next_inputs.addresses, next_input_count // 2, next_input_count, work.dim)
     if tables.train_inputs:
         for slot in range(input_count):
-            if not tables.unfrozen[inputs.ids[slot]]:
+            if frozen[inputs.ids[slot]]:
                 inputs.addresses[slot] = work.trial_addresses[TILE_ROWS]
         # As in the C tool, each row of a mean gets the whole change.
         _scatter(inputs, input_count, work.hidden_change, work)

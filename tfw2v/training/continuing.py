@@ -1,0 +1,82 @@
+"""Training that starts from an older model, or from plain vectors."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.errors import InputError
+from tfw2v.options import require_same
+from tfw2v.training.model import Word2Vec
+from tfw2v.vectors.search import unit
+from tfw2v.vectors.word_vectors import WordVectors
+
+
+def inherited_options(old: Word2Vec | WordVectors, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the old settings under the given ones, refusing those that the weights rule out."""
+    if isinstance(old, Word2Vec):
+        settings, fixed = old.options.as_dict(), ["dim", "objective"]
+    else:
+        settings, fixed = {"dim": old.vector_size}, ["dim"]
+    require_same({name: settings[name] for name in fixed}, given, "the old model")
+    return settings | given
+
+
+def extend_model(
+    old: Word2Vec | WordVectors, new: Vocabulary, *, freeze: bool = False, **options: Any
+) -> Word2Vec:
+    """Return a model with the old words and the new, which starts from the old weights.
+
+    Args:
+        old: A model, whose settings carry over, or just vectors. It is not changed.
+        new: The vocabulary of the new text. Its counts add to the old ones.
+        freeze: Keep the old words' vectors bit for bit.
+        **options: Settings to change, as for `Word2Vec`.
+    """
+    if not isinstance(old, Word2Vec | WordVectors):
+        raise InputError(f"expected a Word2Vec or WordVectors; got a {type(old).__name__}")
+    model = Word2Vec(old.vocabulary.merged_with(new), **inherited_options(old, options))
+    rows = old.vocabulary.ids_in(model.vocabulary)
+    model.frozen[rows] = freeze
+    if isinstance(old, WordVectors):
+        _set_rows(model.input_embedding, rows, old.vectors)
+        return model
+    inputs, outputs = old.tables()
+    _set_rows(model.input_embedding, rows, inputs)
+    if old.tree:
+        model.tree, rows = old.tree.extended(rows, model.vocabulary.counts)
+    _set_rows(model.output_embedding, rows, outputs[: len(rows)])
+    model.schedule.passes = old.schedule.passes
+    return model
+
+
+def _set_rows(layer: Any, rows: np.ndarray, values: np.ndarray) -> None:
+    table = layer.embeddings.numpy()
+    table[rows] = values
+    layer.embeddings.assign(table)
+
+
+@dataclasses.dataclass(frozen=True)
+class Drift:
+    """How far old words moved, as cosine distances between their old and new vectors."""
+
+    mean: float
+    farthest: list[tuple[str, float]]
+
+
+def drift(old: WordVectors, new: WordVectors, topn: int = 5) -> Drift:
+    """Measure how far the words of `old` have moved in `new`."""
+    rows = old.vocabulary.ids_in(new.vocabulary)
+    shared = np.flatnonzero(rows >= 0)
+    if not shared.size:
+        raise InputError("the two sets of vectors have no word in common")
+    distances = np.concatenate(
+        [
+            np.square(unit(old.vectors[part]) - unit(new.vectors[rows[part]])).sum(axis=1) / 2
+            for part in np.array_split(shared, len(shared) // 4096 + 1)
+        ]
+    )
+    top = [place for place in np.argsort(-distances)[:topn] if distances[place] > 0]
+    farthest = [(old.index_to_key[shared[place]], float(distances[place])) for place in top]
+    return Drift(float(distances.mean()), farthest)

@@ -9,7 +9,6 @@ that very program. Batches are made and moved beforehand, so it times the step a
 
 import argparse
 import functools
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -33,7 +32,9 @@ def dump(corpus_path: Path, folder: Path, dim: int, groups: list[int]) -> None:
 
     corpus, options = tfw2v.Corpus.from_files(corpus_path), ModelOptions(dim=dim)
     maker = BlockMaker(corpus, corpus.vocabulary, options)
-    rule = Rule(cbow=False, hierarchical=False, negatives=options.negatives, paths=None, frozen=None)
+    rule = Rule(
+        cbow=False, hierarchical=False, negatives=options.negatives, paths=None, frozen=None
+    )
 
     @tf.function(jit_compile=True, autograph=False)
     def step(inputs: Any, outputs: Any, decay: Any, *fields: Any) -> Any:
@@ -52,22 +53,7 @@ def dump(corpus_path: Path, folder: Path, dim: int, groups: list[int]) -> None:
         fields = [tf.TensorSpec([group, width], tf.int32) for width in widths]
         program = step.experimental_get_compiler_ir(table, table, tf.TensorSpec([]), *fields)
         (folder / f"{dim}-{group}.mlir").write_text(program(stage="stablehlo"))
-    np.savez_compressed(
-        folder / "corpus.npz",
-        ids=corpus.ids,
-        offsets=corpus.offsets,
-        counts=corpus.vocabulary.counts,
-        tokens_read=corpus.tokens_read,
-    )
-    (folder / "words.json").write_text(json.dumps(corpus.vocabulary.words))
-
-
-def load_corpus(folder: Path) -> tfw2v.Corpus:
-    """Rebuild the corpus that `dump` saved."""
-    saved = dict(np.load(folder / "corpus.npz"))
-    words = tfw2v.Vocabulary(json.loads((folder / "words.json").read_text()), saved["counts"])
-    longest = int(np.diff(saved["offsets"]).max())
-    return tfw2v.Corpus(words, saved["ids"], saved["offsets"], int(saved["tokens_read"]), longest)
+    corpus.save(folder / "corpus")
 
 
 def compile_step(program: Path) -> Callable[..., Any]:
@@ -108,7 +94,7 @@ def run(folder: Path, questions: list[Path]) -> None:
     """Train with each dumped program, and print its speed and quality."""
     import jax
 
-    corpus = load_corpus(folder)
+    corpus = tfw2v.Corpus.load(folder / "corpus")
     for program in sorted(folder.glob("*.mlir")):
         dim, group = map(int, program.stem.split("-"))
         groups = make_groups(BlockMaker(corpus, corpus.vocabulary, ModelOptions(dim=dim)), group)

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from tfw2v.corpus.vocabulary import Vocabulary as Vocabulary
     from tfw2v.errors import DivergenceError as DivergenceError
     from tfw2v.errors import InputError as InputError
+    from tfw2v.export.layers import keras_layers as keras_layers
+    from tfw2v.export.plot import plot as plot
     from tfw2v.export.projector import export_projector as export_projector
     from tfw2v.export.savedmodel import export_savedmodel as export_savedmodel
-    from tfw2v.training.model import Word2Vec as Word2Vec
+    from tfw2v.text.phrases import Phrases as Phrases
     from tfw2v.training.continuing import drift as drift
     from tfw2v.training.continuing import extend_model as extend_model
+    from tfw2v.training.model import Word2Vec as Word2Vec
     from tfw2v.training.monitoring import TrainingCurves as TrainingCurves
     from tfw2v.training.monitoring import WatchWords as WatchWords
     from tfw2v.training.run import train as train
@@ -31,6 +34,7 @@ _HOMES = {
     "Corpus": "corpus.corpus",
     "DivergenceError": "errors",
     "InputError": "errors",
+    "Phrases": "text.phrases",
     "Vocabulary": "corpus.vocabulary",
     "Word2Vec": "training.model",
     "WordVectors": "vectors.word_vectors",
@@ -43,6 +47,8 @@ _HOMES = {
     "WatchWords": "training.monitoring",
     "load_model": "training.saving",
     "load_vectors": "vectors.loading",
+    "keras_layers": "export.layers",
+    "plot": "export.plot",
     "save_model": "training.saving",
     "train": "training.run",
 }

@@ -46,7 +46,7 @@ def _write_part(path: Path, value: Any) -> None:
 
 def _read_part(path: Path) -> Any:
     if path.suffix == ".npy":
-        return np.load(path, mmap_mode="c", allow_pickle=False).view(np.ndarray)
+        return np.load(path, mmap_mode="r", allow_pickle=False).view(np.ndarray)
     return json.loads(path.read_bytes())
 
 
@@ -144,3 +144,4 @@ class FolderFormat:
 
 
 MODEL = FolderFormat("model", version=1)
+CORPUS = FolderFormat("corpus", version=1)

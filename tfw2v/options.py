@@ -5,7 +5,9 @@ import difflib
 import math
 import numbers
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 from tfw2v.errors import InputError
@@ -21,15 +23,23 @@ _GENSIM_NAMES = {
 }
 
 
-def option(default: Any, help_text: str, low: float = -math.inf, high: float = math.inf) -> Any:
-    """Declare a field with its help text and, for a number, its inclusive range."""
-    return dataclasses.field(default=default, metadata={"help": help_text, "range": (low, high)})
+def option(
+    default: Any, help_text: str, low: float = -math.inf, high: float = math.inf, *, also: Any = ()
+) -> Any:
+    """Declare a field with its help text and, for a number, its inclusive range.
+
+    `also` names the types that Python callers may give besides the command line's.
+    """
+    metadata = {"help": help_text, "range": (low, high), "also": also}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     """Return `value` as a plain Python value of the field's type, or refuse it."""
     kinds = typing.get_args(field.type) or (field.type,)
     low, high = field.metadata["range"]
+    if isinstance(value, field.metadata["also"]):
+        return value
     if typing.get_origin(field.type) is Literal:
         if isinstance(value, str) and value in kinds:
             return value
@@ -81,6 +91,9 @@ class EncodingOptions(Options):
 class ReadingOptions(EncodingOptions):
     """How files become text."""
 
+    column: str | None = option(None, "The column of text in CSV, TSV or JSON Lines files.")
+    literal_quotes: bool = option(False, "Read a table's quote marks as ordinary text.")
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class VectorFileOptions(EncodingOptions):
@@ -104,8 +117,75 @@ class TokenizerOptions(Options):
     """How text becomes tokens."""
 
     tokenizer: Literal["words", "whitespace"] = option(
-        "words", "words folds case and drops punctuation; whitespace keeps tokens as they are."
+        "words",
+        "words folds case, cuts Chinese and drops punctuation; whitespace changes nothing.",
+        also=Callable,
     )
+    separator: str | None = option(None, r"Read items, kept exactly, between this: , or \t, say.")
+    han_only: bool = option(False, "Keep only words that hold a Han character.")
+    simplified: bool = option(False, "Fold Traditional Chinese into Simplified.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.separator == r"\t":
+            object.__setattr__(self, "separator", "\t")
+        if self.separator in ("", '"') or {"\n", "\r"} & set(self.separator or ""):
+            raise InputError(f"separator cannot be {self.separator!r}")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class WordListOptions(Options):
+    """Lists of words: files with one on each line or, in Python, any iterable."""
+
+    stopwords: Path | None = option(None, "Remove these words.", also=Iterable | PathLike)
+    user_dict: Path | None = option(
+        None, "Keep these words whole; in jieba's format.", also=Iterable | PathLike
+    )
+    list_encoding: str | None = option(None, "Encoding of those two, if not --encoding.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PhraseSwitch(Options):
+    """Whether to join phrases. In Python, a learned `Phrases` is applied as it is."""
+
+    phrases: bool = option(False, "Learn and join phrases such as new_york.", also=Sized)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (isinstance(self.phrases, bool) or hasattr(self.phrases, "passes")):
+            raise InputError(f"phrases must be True, False or a Phrases; got {self.phrases!r:.60}")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PhraseOptions(Options):
+    """How phrases are learned. Giving any of these turns them on."""
+
+    phrase_scoring: Literal["npmi", "mikolov"] = option("npmi", "How a pair of words is scored.")
+    phrase_threshold: float | None = option(
+        None, "Join pairs that score above this; by default 0.6, or 10 for mikolov.", -1
+    )
+    phrase_min_count: int = option(5, "Join only pairs that occur this often.", 1)
+    phrase_passes: int = option(1, "Each pass can join the phrases of the one before.", 1, 10)
+    connectors: str | None = option(
+        None, "Words that may stand inside a phrase, such as of,the.", also=Iterable
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.phrase_scoring == "npmi" and self.threshold >= 1:
+            raise InputError(f"phrase_threshold must be below 1 for npmi; got {self.threshold}")
+
+    @property
+    def threshold(self) -> float:
+        """The threshold, with its default settled."""
+        usual = 0.6 if self.phrase_scoring == "npmi" else 10.0
+        return usual if self.phrase_threshold is None else self.phrase_threshold
+
+    @property
+    def connector_words(self) -> list[str]:
+        """The connectors as a list."""
+        words = self.connectors or ()
+        return words.replace(",", " ").split() if isinstance(words, str) else list(words)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -174,7 +254,14 @@ class RunOptions(Options):
     checkpoint_seconds: float = option(60.0, "Time between checkpoints.", 0)
 
 
-CORPUS_GROUPS = ReadingOptions, TokenizerOptions, VocabularyOptions
+CORPUS_GROUPS = (
+    ReadingOptions,
+    TokenizerOptions,
+    WordListOptions,
+    PhraseSwitch,
+    PhraseOptions,
+    VocabularyOptions,
+)
 TRAIN_GROUPS = *CORPUS_GROUPS, ModelOptions, RunOptions, MachineOptions
 
 

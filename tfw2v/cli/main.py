@@ -8,17 +8,20 @@ import typer
 
 import tfw2v
 from tfw2v.cli import demo, queries, training, transfer
-from tfw2v.cli.terminal import complain
+from tfw2v.cli.terminal import ShowLog, complain
 from tfw2v.errors import Tfw2vError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     demo.demo,
     training.train,
+    training.corpus,
     queries.similar,
     queries.analogy,
     queries.evaluate,
     queries.info,
+    queries.phrases,
+    transfer.plot,
     transfer.convert,
     transfer.export,
 ):
@@ -43,7 +46,9 @@ def _describe(error: Exception) -> str:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit."""
-    logging.basicConfig(format="tfw2v: %(message)s")
+    log = logging.getLogger("tfw2v")
+    log.handlers, log.propagate = [ShowLog()], False
+    log.setLevel(logging.INFO)
     try:
         sys.exit(app(arguments, prog_name="tfw2v", standalone_mode=False))
     except typer.TyperException as error:

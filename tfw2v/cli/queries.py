@@ -51,7 +51,7 @@ def analogy(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """A is to B as C is to what?"""  # noqa: D400
+    """A is to B as C is to what?"""
     answers = tfw2v.load_vectors(model, **options).most_similar([b, c], [a], k)
     if as_json:
         print_json(_rounded(answers))
@@ -110,11 +110,31 @@ def info(model: Model, as_json: AsJson = False, **options: Any) -> None:
     if model.is_dir():
         with MODEL.read(model) as saved:
             facts |= {"tokens": int(vocabulary.counts.sum()), "epochs": saved["passes"]}
-            facts |= vocabulary.tokenizer.summary() | saved["options"]
+            facts |= vocabulary.settings() | saved["options"]
     facts["first_words"] = vocabulary.words[:10]
     if as_json:
         print_json(facts)
         return
     facts["first_words"] = " ".join(facts["first_words"])
-    rows = [(name, str(value)) for name, value in facts.items() if value is not None]
+    rows = [
+        (name, str(value))
+        for name, value in facts.items()
+        if value is not None and value is not False
+    ]
     print_table(rows[0], rows[1:], "<<")
+
+
+def phrases(
+    folder: Annotated[Path, typer.Argument(metavar="MODEL", help="A model or corpus folder.")],
+    k: Annotated[int | None, typer.Option("-k", min=1, help="Show only the best few.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the phrases that were learned, with their scores."""
+    from tfw2v.folders import CORPUS
+
+    saved = tfw2v.Corpus.load(folder) if CORPUS.holds(folder) else tfw2v.load_vectors(folder)
+    scores = list(saved.vocabulary.phrases.scores.items())[:k]
+    if as_json:
+        print_json(dict(scores))
+    else:
+        print_table(("phrase", "score"), [(name, f"{score:.3f}") for name, score in scores], "<>")

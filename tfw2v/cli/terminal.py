@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,14 @@ from tfw2v.text.display import visible
 def say(message: str) -> None:
     """Print a line of status."""
     print(visible(message), file=sys.stderr, flush=True)
+
+
+class ShowLog(logging.Handler):
+    """Prints what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        """Print one record."""
+        say(record.getMessage())
 
 
 def complain(message: str) -> None:
@@ -41,9 +50,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
         print("  ".join(cells).rstrip())
 
 
-def start_tensorflow() -> None:
+def start_tensorflow(threads: int | None = None) -> None:
     """Import TensorFlow without its start-up messages, unless the user asked for them."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    if threads:
+        os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = str(threads)
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"

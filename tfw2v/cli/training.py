@@ -1,5 +1,6 @@
-"""`tfw2v train`."""
+"""Commands that read text: `train` and `corpus`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,49 +9,85 @@ import typer
 import tfw2v
 from tfw2v.cli.flags import with_options
 from tfw2v.cli.terminal import say, start_tensorflow
-from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, parse, pick
+from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, RunOptions, parse, pick
+
+Inputs = Annotated[
+    list[str],
+    typer.Argument(metavar="INPUT...", help="Files, folders, patterns, or - for standard input."),
+]
 
 
-def _local(name: str) -> Path:
-    """Return the file that a name means. With no such file, "text8" is downloaded."""
-    if name != "text8" or Path(name).exists():
-        return Path(name)
+def _local(name: str) -> str:
+    """Return the name of a local file. With no such file, "text8" is downloaded."""
+    if name != "text8" or os.path.exists(name):
+        return name
     from rich.progress import DownloadColumn
 
     from tfw2v.cli.progress import bar
     from tfw2v.text.text8 import fetch_text8
 
     with bar("Downloading text8", DownloadColumn()) as update:
-        return fetch_text8(lambda done, total: update(completed=done, total=total))
+        return str(fetch_text8(lambda done, total: update(completed=done, total=total)))
+
+
+def _checked_inputs(inputs: list[str]) -> list[str]:
+    """Refuse a missing file before TensorFlow takes its seconds to load."""
+    from tfw2v.folders import CORPUS
+    from tfw2v.text.sources import find_files
+
+    names = list(map(_local, inputs))
+    if not (len(names) == 1 and CORPUS.holds(names[0])):
+        find_files(names)
+    return names
 
 
 @with_options(*TRAIN_GROUPS)
 def train(
-    inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Text with a sentence on each line.")
-    ],
+    inputs: Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    start_from: Annotated[
+        Path | None, typer.Option("--from", help="Continue from this model or vector file.")
+    ] = None,
+    logdir: Annotated[
+        Path | None, typer.Option(help="Write TensorBoard's curves and projector here.")
+    ] = None,
+    watch: Annotated[
+        list[str] | None, typer.Option(metavar="WORD", help="Show its neighbors; may repeat.")
+    ] = None,
     **options: Any,
 ) -> None:
-    """Train word vectors."""
+    """Train word vectors. A line is a sentence."""
     from tfw2v.cli.progress import bar
     from tfw2v.folders import MODEL
-    from tfw2v.text.sources import find_files
 
     parse(options, *TRAIN_GROUPS)
     MODEL.check_target(output)
-    files = find_files(map(_local, inputs))
-    start_tensorflow()
+    names = _checked_inputs(inputs)
+    start_tensorflow(options.get("threads"))
     from tfw2v.cli.fit_report import FitReport
 
-    for_corpus = pick(options, *CORPUS_GROUPS)
-    corpus = tfw2v.Corpus.from_files(files, **for_corpus)
-    say(
-        f"Read {corpus.sentence_count:,} sentences and {corpus.tokens_read:,} tokens; "
-        f"{len(corpus.vocabulary):,} words cover {len(corpus) / corpus.tokens_read:.1%} of them"
-    )
-    with bar("Starting", "{task.fields[status]},") as update:
-        rest = {name: value for name, value in options.items() if name not in for_corpus}
-        model = tfw2v.train(corpus, callbacks=[FitReport(corpus.tokens_read, update)], **rest)
-    tfw2v.save_model(model, output)
+    with bar("Reading", "{task.fields[status]}") as update:
+        callbacks = [FitReport(RunOptions(**pick(options, RunOptions)).epochs, update)]
+        callbacks += [tfw2v.WatchWords(watch, show=say)] if watch else []
+        tfw2v.train(
+            names, output, start_from=start_from, logdir=logdir, callbacks=callbacks, **options
+        )
+
+
+@with_options(*CORPUS_GROUPS)
+def corpus(
+    inputs: Inputs,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The corpus folder to write.")],
+    **options: Any,
+) -> None:
+    """Tokenize text once, into a folder that `train` takes as its INPUT."""
+    from tfw2v.folders import CORPUS
+
+    parse(options, *CORPUS_GROUPS)
+    CORPUS.check_target(output)
+    names = _checked_inputs(inputs)
+    start_tensorflow()
+    made = tfw2v.Corpus.from_files(names, **options)
+    say(f"Read {made.summary()}")
+    made.save(output)
     say(f"Saved {output}")

@@ -59,3 +59,16 @@ def export(
     if savedmodel:
         start_tensorflow()
         say(f"Wrote a SavedModel to {tfw2v.export_savedmodel(vectors, savedmodel)}")
+
+
+@with_options(VectorFileOptions)
+def plot(
+    model: Model,
+    words: Annotated[list[str], typer.Argument(metavar="WORD...")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .png or .svg file.")],
+    k: Annotated[int, typer.Option("-k", min=0, help="Neighbors of each word.")] = 8,
+    **options: Any,
+) -> None:
+    """Draw words and their neighbors in two dimensions."""
+    tfw2v.plot(tfw2v.load_vectors(model, **options), words, output, k)
+    say(f"Wrote {output}")

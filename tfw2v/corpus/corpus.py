@@ -1,32 +1,36 @@
 """A corpus as word ids and sentence offsets, memory-mapped."""
 
 import dataclasses
-import tempfile
+import hashlib
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
-from tfw2v.corpus.numbering import END, Numbering, number_sentences, number_text
+from tfw2v.corpus.building import CorpusBuilder
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
-from tfw2v.options import CORPUS_GROUPS, VocabularyOptions, parse
-from tfw2v.text.sources import find_files, read_files
-from tfw2v.text.tokenizer import EXACT, Tokenizer
-
-_CHUNK_BYTES = 1 << 22
+from tfw2v.folders import CORPUS
+from tfw2v.options import ReadingOptions, TokenizerOptions, pick
+from tfw2v.text.sources import find_files, read_rows, read_text
+from tfw2v.text.texts import as_chunks, strings_of
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Text that has been read, counted and turned into ids.
 
+    The constructors take the corpus options of docs/text.md as keywords, and `known`: the
+    vocabulary of a model, whose tokenizer, phrases and limits then apply, and whose words
+    are kept however rare they are here.
+
     Attributes:
         vocabulary: The words, by falling frequency.
         ids: int32 [N], every token that is in the vocabulary.
         offsets: int64 [sentences + 1]; sentence s is `ids[offsets[s]:offsets[s + 1]]`.
-        tokens_read: Tokens in the text, the dropped rare ones included.
+        tokens_read: Tokens in the text, rare ones and stop words included.
+        tokens_stopped: Those that were stop words.
         longest_sentence: In ids.
     """
 
@@ -34,32 +38,61 @@ class Corpus:
     ids: np.ndarray
     offsets: np.ndarray
     tokens_read: int
+    tokens_stopped: int
     longest_sentence: int
 
     @classmethod
-    def from_files(cls, paths: PathLike | Iterable[PathLike], **options: Any) -> "Corpus":
-        """Read text files once. Each line is a sentence.
-
-        Args:
-            paths: One file or several, plain or compressed.
-            **options: `encoding`, `tokenizer`, `min_count` and `max_vocab`.
-        """
-        reading, tokenizing, limits = parse(options, *CORPUS_GROUPS)
-        tokenizer, tokens = Tokenizer(tokenizing), Numbering()
-        text = read_files(find_files(paths), reading)
-        return _build(number_text(text, tokenizer, tokens), tokens, tokenizer, limits)
+    def from_files(
+        cls,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        known: Vocabulary | None = None,
+        **options: Any,
+    ) -> "Corpus":
+        """Read files, folders, patterns or "-" (standard input) once. A line is a sentence."""
+        builder, files = CorpusBuilder(options, known), find_files(paths)
+        reading, separator = (
+            ReadingOptions(**pick(options, ReadingOptions)),
+            builder.tokenizer.options.separator,
+        )
+        if separator and len(separator) == 1 and reading.column is None:
+            return cls(*builder.from_sentences(read_rows(files, reading, separator)))
+        return cls(*builder.from_text(read_text(files, reading)))
 
     @classmethod
-    def from_sentences(cls, sentences: Iterable[Iterable[Word]], **options: Any) -> "Corpus":
-        """Read lists of tokens once, so a generator will do. Tokens are kept exactly.
+    def from_texts(cls, texts: Any, *, known: Vocabulary | None = None, **options: Any) -> "Corpus":
+        """Read an iterable of strings, a pandas Series or a `tf.data.Dataset` once."""
+        _refuse(set(pick(options, ReadingOptions)) - {"encoding"}, "the texts are not in a table")
+        builder = CorpusBuilder(options, known)
+        return cls(
+            *builder.from_text(as_chunks(strings_of(texts, options.get("encoding", "utf-8"))))
+        )
 
-        Args:
-            sentences: Each is an iterable of strings or integers.
-            **options: `min_count` and `max_vocab`.
-        """
-        (limits,) = parse(options, VocabularyOptions)
-        tokens = Numbering()
-        return _build(number_sentences(sentences, tokens), tokens, EXACT, limits)
+    @classmethod
+    def from_sentences(
+        cls, sentences: Iterable[Iterable[Word]], *, known: Vocabulary | None = None, **options: Any
+    ) -> "Corpus":
+        """Read lists of strings or integers once, so a generator will do. They are kept exactly."""
+        _refuse(pick(options, ReadingOptions, TokenizerOptions), "the sentences are already cut")
+        exact = {} if known is not None and known.counts.any() else {"tokenizer": "whitespace"}
+        return cls(*CorpusBuilder(options | exact, known).from_sentences(sentences))
+
+    def save(self, path: PathLike) -> None:
+        """Write a folder that `Corpus.load` and `train` open without tokenizing again."""
+        facts = {"tokens_read": self.tokens_read, "tokens_stopped": self.tokens_stopped}
+        parts = self.vocabulary.to_parts() | {"ids": self.ids, "offsets": self.offsets}
+        CORPUS.write(path, facts | {"longest_sentence": self.longest_sentence}, parts)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Corpus":
+        """Open what `save` wrote."""
+        with CORPUS.read(path) as saved:
+            names = [field.name for field in dataclasses.fields(cls)[1:]]
+            corpus = cls(Vocabulary.from_parts(saved), *(saved[name] for name in names))
+            # The engines trust ids with memory addresses.
+            if not 0 <= corpus.ids.min() <= corpus.ids.max() < len(corpus.vocabulary):
+                raise ValueError("its ids do not fit its vocabulary")
+        return corpus
 
     @property
     def sentence_count(self) -> int:
@@ -72,79 +105,30 @@ class Corpus:
         lengths = np.diff(self.offsets[first:last], prepend=start, append=stop)
         return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
+    def summary(self) -> str:
+        """Describe the corpus in a line."""
+        return (
+            f"{self.sentence_count:,} sentences, {self.tokens_read:,} tokens; "
+            f"a vocabulary of {len(self.vocabulary):,} words covers "
+            f"{len(self) / self.tokens_read:.1%} of them, and stop words removed "
+            f"{self.tokens_stopped / self.tokens_read:.1%}"
+        )
+
+    def identity(self) -> dict[str, Any]:
+        """Return facts that are equal only for the same text, read the same way."""
+        digest = hashlib.sha256("\0".join(self.vocabulary.words).encode())
+        digest.update(self.ids.data)
+        digest.update(self.offsets.data)
+        text = f"{self.tokens_read:,} tokens ({digest.hexdigest()[:12]})"
+        return self.vocabulary.settings() | {"the text": text}
+
     def __len__(self) -> int:
         return len(self.ids)
 
     def __repr__(self) -> str:
-        return (
-            f"<Corpus of {self.sentence_count:,} sentences, {len(self):,} tokens "
-            f"and {len(self.vocabulary):,} words>"
-        )
+        return f"<Corpus of {self.summary()}>"
 
 
-def _build(
-    chunks: Iterable[np.ndarray], tokens: Numbering, tokenizer: Tokenizer, limits: VocabularyOptions
-) -> Corpus:
-    # Temporary files have no name, so they go with the process however it ends.
-    with tempfile.TemporaryFile() as ids, tempfile.TemporaryFile() as offsets:
-        counts = np.zeros(1, np.int64)
-        for chunk in chunks:
-            if len(counts) < len(tokens):
-                counts = np.pad(counts, (0, len(tokens)))
-            np.add.at(counts, chunk, 1)
-            ids.write(chunk.data)
-        counts[END] = 0
-        kept = _frequent(counts, limits)
-        spellings = tokens.keys_from(0)
-        vocabulary = Vocabulary([spellings[number] for number in kept], counts[kept], tokenizer)
-        _require_unicode(vocabulary.words)
-        id_of_number = np.full(len(counts), -1, np.int32)
-        id_of_number[kept] = np.arange(len(kept))
-        longest = _renumber(ids, offsets, id_of_number)
-        mapped = np.memmap(ids, np.int32, "r"), np.memmap(offsets, np.int64, "r")
-        return Corpus(vocabulary, *mapped, int(counts.sum()), longest)
-
-
-def _frequent(counts: np.ndarray, limits: VocabularyOptions) -> np.ndarray:
-    """Return the numbers of the tokens to keep, most frequent first."""
-    if not counts.any():
-        raise InputError("the corpus is empty: it holds no words")
-    kept = np.flatnonzero(counts >= limits.min_count)
-    if not kept.size:
-        raise InputError(
-            f"no word occurs min_count={limits.min_count} times (the highest count is "
-            f"{counts.max()}); lower --min-count, or use more text"
-        )
-    return kept[np.argsort(-counts[kept], kind="stable")][: limits.max_vocab]
-
-
-def _require_unicode(words: list[str]) -> None:
-    """Refuse now the words that could not be saved after training."""
-    try:
-        "".join(words).encode()
-    except UnicodeEncodeError as error:
-        around = error.object[max(error.start - 10, 0) : error.end + 10]
-        raise InputError(f"a token is not valid Unicode, near {around!r}") from None
-
-
-def _renumber(ids: IO[bytes], offsets: IO[bytes], id_of_number: np.ndarray) -> int:
-    """Rewrite token numbers as ids in place, note where sentences end, and return the longest."""
-    read = written = last_end = longest = 0
-    offsets.write(np.zeros(1, np.int64).data)
-    ids.seek(0)
-    while data := ids.read(_CHUNK_BYTES):
-        read += len(data)
-        numbers = np.frombuffer(data, np.int32)
-        renumbered = id_of_number[numbers]
-        kept = renumbered >= 0
-        dropped = np.flatnonzero(~kept)
-        ends = written + (dropped - np.arange(len(dropped)))[numbers[dropped] == END]
-        lengths = np.diff(ends, prepend=last_end)
-        offsets.write(ends[lengths > 0].data)
-        last_end, longest = ends.max(initial=last_end), lengths.max(initial=longest)
-        ids.seek(written * 4)
-        written += ids.write(renumbered[kept].data) // 4
-        ids.seek(read)
-    ids.truncate(written * 4)
-    offsets.flush()
-    return int(longest)
+def _refuse(names: Iterable[str], reason: str) -> None:
+    if names:
+        raise InputError(f"{reason}, so {', '.join(names)} cannot apply")

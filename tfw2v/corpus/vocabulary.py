@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from tfw2v.errors import InputError, UnknownWordError
+from tfw2v.options import VocabularyOptions
+from tfw2v.text.phrases import Phrases
 from tfw2v.text.tokenizer import EXACT, Tokenizer
 
 Word = str | int
@@ -22,14 +24,23 @@ class Vocabulary:
         words: The word of each id.
         counts: int64 [V]; zero where the count is unknown, as for words from a vector file.
         tokenizer: How training text was cut and folded.
+        phrases: The collocations that were joined in it.
+        limits: The `min_count` and `max_vocab` that chose the words.
     """
 
     def __init__(
-        self, words: Sequence[str], counts: Any = None, tokenizer: Tokenizer = EXACT
+        self,
+        words: Sequence[str],
+        counts: Any = None,
+        tokenizer: Tokenizer = EXACT,
+        phrases: Phrases | None = None,
+        limits: VocabularyOptions | None = None,
     ) -> None:
         self.words = list(words)
         self.counts = np.asarray(np.zeros(len(words)) if counts is None else counts, np.int64)
         self.tokenizer = tokenizer
+        self.phrases = Phrases() if phrases is None else phrases
+        self.limits = limits or VocabularyOptions()
         if self.counts.shape != (len(self.words),):
             raise InputError(f"there are {len(self.words):,} words but {self.counts.size:,} counts")
 
@@ -38,14 +49,15 @@ class Vocabulary:
         """The id of each word, exactly as spelt."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    def spelling(self, word: str) -> str:
+        """Return a word as it is if it is known so, and otherwise as training would fold it."""
+        return word if word in self.ids else self.tokenizer.normalize(word)
+
     def find(self, word: object) -> int | None:
-        """Return the id of a word as it is spelt or, failing that, as training would fold it."""
+        """Return the id of a word's `spelling`, or None."""
         if isinstance(word, numbers.Integral):
             word = str(word)
-        if not isinstance(word, str):
-            return None
-        found = self.ids.get(word)
-        return self.ids.get(self.tokenizer.normalize(word)) if found is None else found
+        return self.ids.get(self.spelling(word)) if isinstance(word, str) else None
 
     def id_of(self, word: Word) -> int:
         """Like `find`, but an unknown word raises a `KeyError` that suggests near spellings."""
@@ -63,14 +75,49 @@ class Vocabulary:
             return np.arange(len(self), dtype=np.int32)
         return np.array([other.ids.get(word, -1) for word in self.words], np.int32)
 
+    def merged_with(self, new: "Vocabulary") -> "Vocabulary":
+        """Return both vocabularies' words by their summed counts, with the new one's settings."""
+        places = new.ids_in(self)
+        added = np.flatnonzero(places < 0)
+        counts = np.concatenate([self.counts, new.counts[added]])
+        counts[places[places >= 0]] += new.counts[places >= 0]
+        words = self.words + [new.words[place] for place in added]
+        order = np.argsort(-counts, kind="stable")
+        settings = new.tokenizer, new.phrases, new.limits
+        return Vocabulary([words[place] for place in order], counts[order], *settings)
+
+    def settings(self) -> dict[str, Any]:
+        """Return, in brief, the options that made this vocabulary."""
+        return (
+            self.tokenizer.summary()
+            | self.limits.as_dict()
+            | {"phrases": len(self.phrases) or None}
+        )
+
     def to_parts(self) -> dict[str, Any]:
         """Return the vocabulary as plain data and arrays."""
-        return {"words": self.words, "counts": self.counts, "tokenizer": self.tokenizer.to_json()}
+        return {
+            "words": self.words,
+            "counts": self.counts,
+            "tokenizer": self.tokenizer.to_json(),
+            "phrases": self.phrases.to_json(),
+            "limits": self.limits.as_dict(),
+        }
 
     @classmethod
     def from_parts(cls, parts: dict[str, Any]) -> "Vocabulary":
         """Invert `to_parts`."""
-        return cls(parts["words"], parts["counts"], Tokenizer.from_json(parts["tokenizer"]))
+        tokenizer, phrases = (
+            Tokenizer.from_json(parts["tokenizer"]),
+            Phrases.from_json(parts["phrases"]),
+        )
+        return cls(
+            parts["words"],
+            parts["counts"],
+            tokenizer,
+            phrases,
+            VocabularyOptions(**parts["limits"]),
+        )
 
     def __len__(self) -> int:
         return len(self.words)

@@ -5,10 +5,23 @@ import tensorflow_text as tf_text
 
 from tfw2v.text.folding import CURLY_APOSTROPHE
 
-_LETTER = r"[\pL\pN]\pM*"
-# Letters and digits, held together by the marks inside "don't", "new_york", "3.14" and "1,000".
-_UNIT = rf"(?:\pN(?:[.,]\pN)+|{_LETTER})"
-_WORD = rf"{_UNIT}+(?:(?:'|_+){_UNIT}+)*"
+# Folding would join these to a word: list numbers such as ①, ™, and the comma of "1，000".
+_DROPPED_UNFOLDED = (
+    "[\u2460-\u249b\u24ea-\u24ff\u2776-\u2793\u3220-\u3229\u3251-\u325f\u3280-\u3289™℠，]"
+)
+_DROPPED = r"(?:\b(?:https?|ftp)://|\bwww\.)[!-~]+|<br\b"  # addresses, and HTML's line break
+
+_UNIT = r"(?:\pN(?:\.\pN+|,\pN{3})+|[\pL\pN]\pM*)"
+_EMOJI = "[\u2600-\u27bf\u2b50\u2b55\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
+_TOKEN = "|".join(
+    [
+        r"[a-z](?:\+\+|#)\B",  # c++, c#
+        r"[a-z]{1,2}&[a-z]\b",  # at&t, r&d
+        rf"{_UNIT}+(?:(?:'|_+){_UNIT}+)*",  # don't, new_york, 3.14, 1,000
+        "[\U0001f1e6-\U0001f1ff]{2}",  # a flag
+        _EMOJI,
+    ]
+)
 
 
 def fold(texts: tf.Tensor) -> tf.Tensor:
@@ -18,4 +31,6 @@ def fold(texts: tf.Tensor) -> tf.Tensor:
 
 def split_words(texts: tf.Tensor) -> tf.RaggedTensor:
     """Cut [N] strings into [N, None] folded words."""
-    return tf_text.regex_split(fold(texts), rf"{_WORD}|[^\pL\pN]+", keep_delim_regex_pattern=_WORD)
+    folded = fold(tf.strings.regex_replace(texts, _DROPPED_UNFOLDED, " "))
+    kept = tf.strings.regex_replace(folded, _DROPPED, " ")
+    return tf_text.regex_split(kept, rf"{_TOKEN}|[^\pL\pN]", keep_delim_regex_pattern=_TOKEN)

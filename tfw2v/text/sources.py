@@ -1,18 +1,40 @@
 """From the names that a user gives to chunks of text."""
 
+import errno
+import glob
 import os
+import sys
 import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import IO
 
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, naming_damage, reading
+from tfw2v.files import PathLike, format_suffix, naming_damage, reading, through_compression
+from tfw2v.folders import CORPUS, MODEL
 from tfw2v.options import ReadingOptions
-from tfw2v.text.decoding import decode
+from tfw2v.text.decoding import decode, lines
+from tfw2v.text.tables import TABLE_SUFFIXES, read_baskets, read_column
+from tfw2v.text.texts import as_chunks
+
+STANDARD_INPUT = "-"
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _within(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif not (MODEL.holds(path) or CORPUS.holds(path)):
+        for child in sorted(path.iterdir()):
+            if not _is_hidden(child.name):
+                yield from _within(child)
 
 
 def find_files(names: PathLike | Iterable[PathLike]) -> list[Path]:
-    """List the files to read, and refuse a missing one before any is read."""
+    """List the files that names, folders and patterns mean. Refuse a missing one at once."""
     paths = []
     for name in [names] if isinstance(names, str | os.PathLike) else names:
         if not isinstance(name, str | os.PathLike):
@@ -20,21 +42,54 @@ def find_files(names: PathLike | Iterable[PathLike]) -> list[Path]:
                 f"expected file names, got a {type(name).__name__}; "
                 "for lists of tokens use Corpus.from_sentences"
             )
-        os.stat(name)
-        paths.append(Path(name))
+        name = os.path.expanduser(name)
+        literal = name == STANDARD_INPUT or os.path.exists(name)
+        matches = [name] if literal else sorted(glob.glob(name, recursive=True))
+        if not matches:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name[:200])
+        found = dict.fromkeys(path for match in matches for path in _within(Path(match)))
+        if not found:
+            raise InputError(f"{name} holds no text files")
+        paths += list(found)
     return paths
 
 
-def read_files(paths: Iterable[Path], options: ReadingOptions) -> Iterator[str]:
-    """Yield the files' text in chunks that may end anywhere. Each file ends its last line."""
+def _streams(paths: Iterable[Path]) -> Iterator[tuple[str, IO[bytes]]]:
     for path in paths:
-        if path.suffix.lower() == ".zip":
+        if str(path) == STANDARD_INPUT:
+            with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+                yield "standard input", stream
+        elif path.suffix.lower() == ".zip":
             with naming_damage(path), zipfile.ZipFile(path) as archive:
                 for member in archive.infolist():
-                    with archive.open(member) as stream:
-                        yield from decode(stream, path / member.filename, options.encoding)
-                    yield "\n"
+                    name = f"{path}/{member.filename}"
+                    if member.flag_bits & 1:
+                        raise InputError(f"{name} is encrypted")
+                    if not (
+                        member.is_dir() or any(map(_is_hidden, PurePath(member.filename).parts))
+                    ):
+                        with archive.open(member) as raw:
+                            yield name, through_compression(raw, name, "rb")
         else:
             with reading(path) as stream:
-                yield from decode(stream, path, options.encoding)
-            yield "\n"
+                yield str(path), stream
+
+
+def read_text(paths: Iterable[Path], options: ReadingOptions) -> Iterator[str]:
+    """Yield the files' text in chunks that may end anywhere. Each file ends its last line."""
+    for name, stream in _streams(paths):
+        chunks = decode(stream, name, options.encoding)
+        if options.column is not None or format_suffix(name) in TABLE_SUFFIXES:
+            chunks = as_chunks(read_column(lines(chunks), name, options))
+        yield from chunks
+        yield "\n"
+
+
+def read_rows(
+    paths: Iterable[Path], options: ReadingOptions, separator: str
+) -> Iterator[list[str]]:
+    """Yield each line's items, where a separator of one character works as it does in CSV."""
+    for name, stream in _streams(paths):
+        yield from read_baskets(
+            lines(decode(stream, name, options.encoding)), name, separator, options
+        )

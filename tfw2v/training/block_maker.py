@@ -53,7 +53,9 @@ class BlockMaker:
         self._subsample = Subsampler(keep * (model_ids >= 0))
         self.sample_negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
 
-    def __call__(self, start: int, stop: int, random: np.random.Generator, *, draw_windows: bool = False) -> Blocks:
+    def __call__(
+        self, start: int, stop: int, random: np.random.Generator, *, draw_windows: bool = False
+    ) -> Blocks:
         """Make, in random order, the blocks whose centres survive from `start` to `stop`."""
         corpus, margin = self.corpus, _MARGIN * self.halo
         low, high = max(start - margin, 0), min(stop + margin, len(corpus))
@@ -65,7 +67,7 @@ class BlockMaker:
 
         def framed(stream: np.ndarray, padding: int) -> np.ndarray:
             padded = np.pad(stream, (self.halo, BLOCK + self.halo), constant_values=padding)
-            return np.asarray(sliding_window_view(padded, self.span)[starts])
+            return sliding_window_view(padded, self.span)[starts]
 
         shape, window = (len(starts), BLOCK), self.options.window
         if draw_windows or self.options.architecture == "cbow":

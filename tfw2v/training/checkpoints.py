@@ -24,7 +24,7 @@ _MOST_TIME_SAVING = 0.1  # of a run, however short the interval
 
 
 def checkpoint_folder(output: PathLike) -> Path:
-    """Return where a run checkpoints. It is not the model's folder, which may hold a finished one."""
+    """Return where a run checkpoints: beside the model's folder, which may hold a finished one."""
     path = Path(output)
     path = path.resolve() if path.name in ("", "..") else path
     return path.with_name(path.name + ".checkpoint")

@@ -22,13 +22,15 @@ _CROSS_ENTROPIES = {
 
 
 def _loss_on_logits(loss: Any) -> Any:
-    """Keras's cross-entropies expect probabilities by default, and would train on clipped logits."""
+    """Keras's cross-entropies expect probabilities by default, and would clip our logits."""
     found = keras.losses.get(loss)
     if isinstance(found, keras.losses.Loss):
         if isinstance(loss, str) and hasattr(found, "from_logits"):
             return type(found)(from_logits=True)
         if not getattr(found, "from_logits", True):
-            raise InputError(f"the model gives logits; use {type(found).__name__}(from_logits=True)")
+            raise InputError(
+                f"the model gives logits; use {type(found).__name__}(from_logits=True)"
+            )
     elif callable(found) and found in _CROSS_ENTROPIES:
         return _CROSS_ENTROPIES[found](from_logits=True)
     return found

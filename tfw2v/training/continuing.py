@@ -39,7 +39,7 @@ def extend_model(
     model = Word2Vec(old.vocabulary.merged_with(new), **inherited_options(old, options))
     rows = old.vocabulary.ids_in(model.vocabulary)
     model.frozen[rows] = freeze
-    if isinstance(old, WordVectors):
+    if not isinstance(old, Word2Vec):
         _set_rows(model.input_embedding, rows, old.vectors)
         return model
     inputs, outputs = old.tables()

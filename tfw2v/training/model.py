@@ -23,7 +23,7 @@ from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import Blocks, Rule
 from tfw2v.training.compiling import EngineSGD, settle
 from tfw2v.training.divergence import StopOnDivergence, require_finite
-from tfw2v.training.engines.choice import Engine, EngineChoice
+from tfw2v.training.engines.choice import EngineChoice
 from tfw2v.training.huffman import HuffmanTree
 from tfw2v.training.pair_maker import PairMaker
 from tfw2v.training.pipeline import block_dataset, pair_dataset
@@ -163,7 +163,9 @@ class Word2Vec(keras.Model):
             hidden = tf.where(held, tf.stop_gradient(hidden), hidden)
         if len(target.shape) == 2:
             present = tf.cast(target >= 0, tf.float32)[..., None]
-            hidden = tf.math.divide_no_nan(tf.reduce_sum(hidden * present, 1), tf.reduce_sum(present, 1))
+            hidden = tf.math.divide_no_nan(
+                tf.reduce_sum(hidden * present, 1), tf.reduce_sum(present, 1)
+            )
         if self.options.objective == "softmax":
             return tf.matmul(hidden, self.output_embedding.embeddings, transpose_b=True)
         logits = tf.einsum("bd,bcd->bc", hidden, self.output_embedding(tf.maximum(candidates, 0)))
@@ -177,7 +179,8 @@ class Word2Vec(keras.Model):
         optimizer, loss = settle(self.options, optimizer, loss, metrics)
         if jit_compile == "auto":  # without XLA, a stock step copies both tables several times
             jit_compile = (self.engine.gpu or loss is not None) and not keywords.get("run_eagerly")
-        self._xla, self._stepper = jit_compile, None
+        self._xla = jit_compile
+        self._stepper: Any = None
         super().compile(optimizer, loss, jit_compile=jit_compile and loss is not None, **keywords)
         self.optimizer.build(self.trainable_variables)
 
@@ -211,7 +214,9 @@ class Word2Vec(keras.Model):
             rule = Rule(cbow, bool(self.tree), negatives, self._paths(), self.frozen)
             tables = self.input_embedding.embeddings.value, self.output_embedding.embeddings.value
             with tf.init_scope():
-                self._stepper = self.engine.build(tables, rule, self.vocabulary.counts.sum(), self._xla)
+                self._stepper = self.engine.build(
+                    tables, rule, self.vocabulary.counts.sum(), self._xla
+                )
 
     def fit(self, x: Any = None, *arguments: Any, callbacks: Any = None, **keywords: Any) -> Any:
         """Train as any Keras model does. The engines' rate decays over the whole call."""
@@ -246,8 +251,7 @@ class Word2Vec(keras.Model):
 
     def _run_engine(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> Any:
         self._prepare(blocks)
-        stepper: Engine | Any = self._stepper
-        loss, pairs = tf.unstack(stepper.step(blocks, rate, decay, learn))
+        loss, pairs = tf.unstack(self._stepper.step(blocks, rate, decay, learn))
         self._loss_tracker.update_state(tf.math.divide_no_nan(loss, pairs), sample_weight=pairs)
         return self.get_metrics_result()
 

@@ -30,7 +30,9 @@ class PairMaker:
         together = blocks.sentences[:, around] == blocks.sentences[:, centres, None]
         inside = together & (np.abs(offsets) <= blocks.windows[..., None])
         paired = inside.any(axis=2)
-        return blocks.words[:, centres][paired], np.where(inside, blocks.words[:, around], PADDING)[paired]
+        return blocks.words[:, centres][paired], np.where(inside, blocks.words[:, around], PADDING)[
+            paired
+        ]
 
     def count(self, start: int, stop: int, random: np.random.Generator) -> int:
         """Count the pairs of one draw."""

@@ -40,7 +40,11 @@ def _finish(dataset: tf.data.Dataset, steps: int) -> tf.data.Dataset:
     settings = tf.data.Options()
     settings.experimental_warm_start = False
     settings.autotune.enabled = False  # it would buffer many large batches
-    return dataset.apply(tf.data.experimental.assert_cardinality(steps)).prefetch(1).with_options(settings)
+    return (
+        dataset.apply(tf.data.experimental.assert_cardinality(steps))
+        .prefetch(1)
+        .with_options(settings)
+    )
 
 
 def block_dataset(
@@ -63,7 +67,9 @@ def block_dataset(
     return _finish(planned.map(blocks, num_parallel_calls=-(-threads // 2)), steps)
 
 
-def pair_dataset(maker: PairMaker, batch_size: int, next_pass: Callable[[], int]) -> tf.data.Dataset:
+def pair_dataset(
+    maker: PairMaker, batch_size: int, next_pass: Callable[[], int]
+) -> tf.data.Dataset:
     """Return one pass of pairs in full batches, drawn afresh on each iteration.
 
     The number of pairs varies from draw to draw. The declared length leaves room for that,

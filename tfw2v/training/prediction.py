@@ -14,8 +14,8 @@ def word_probabilities(
     if options.objective == "hierarchical":
         # By turn (2 · node + code), and a last zero for the paths' padding.
         log_chances = np.append(-np.logaddexp(0, np.stack([-scores, scores], axis=1)), 0)
-        return np.asarray(np.exp(log_chances[paths].sum(axis=1)))
+        return np.exp(log_chances[paths].sum(axis=1))
     weights = np.exp(scores - scores.max())
     if options.objective == "negative":  # it learns each word's odds against the sampler
         weights *= negative_probabilities(counts, options)
-    return np.asarray(weights / weights.sum())
+    return weights / weights.sum()

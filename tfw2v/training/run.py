@@ -128,13 +128,14 @@ def _fit_and_save(
     verbose: int,
 ) -> None:
     folder, steps = checkpoints.checkpoint_folder(output), None
+    counts = model.vocabulary.counts
     identity = {
         "epochs": run.epochs,
         "freeze": run.freeze,
         **model.options.as_dict(),
         "learning_rate": model.options.rate,
         **corpus.identity(),
-        "words to start from": f"{len(model.vocabulary):,}, counted {model.vocabulary.counts.sum():,} times",
+        "words to start from": f"{len(counts):,}, counted {counts.sum():,} times",
     }
     if run.resume:
         steps = checkpoints.restore(model, folder, identity)

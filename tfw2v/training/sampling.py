@@ -10,7 +10,7 @@ def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     if sample == 0:
         return np.ones(len(counts))
     t_over_z = sample * max(counts.sum(), 1) / np.maximum(counts, 1)
-    return np.asarray(np.minimum(np.sqrt(t_over_z) + t_over_z, 1.0))
+    return np.minimum(np.sqrt(t_over_z) + t_over_z, 1.0)
 
 
 def negative_probabilities(counts: np.ndarray, options: ModelOptions) -> np.ndarray:
@@ -22,7 +22,7 @@ def negative_probabilities(counts: np.ndarray, options: ModelOptions) -> np.ndar
     else:
         weights = np.maximum(counts, 1).astype(np.float64) ** options.exponent
         weights *= (counts > 0) | (not counts.any())  # words from a vector file have no count
-    return np.asarray(weights / weights.sum())
+    return weights / weights.sum()
 
 
 def alias_table(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +45,7 @@ def alias_table(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _random_uint32(random: np.random.Generator, count: int) -> np.ndarray:
-    return np.asarray(random.bit_generator.random_raw((count + 1) // 2)).view(np.uint32)[:count]
+    return random.bit_generator.random_raw((count + 1) // 2).view(np.uint32)[:count]
 
 
 class Subsampler:
@@ -79,4 +79,4 @@ class CandidateSampler:
         column = (number >> self._shift).astype(np.intp)
         to_alias = self._to_alias.take(column)
         to_alias *= number & (2**self._shift - 1) >= self._own.take(column)
-        return np.asarray(column.astype(np.int32) + to_alias)
+        return column.astype(np.int32) + to_alias

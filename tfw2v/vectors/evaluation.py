@@ -64,7 +64,7 @@ class _Judge:
         rows = self._rows(
             [question for questions in sections.values() for question in questions], 4
         )
-        covered = (rows >= 0).all(axis=1)
+        covered = rows.min(axis=1) >= 0
         right = np.zeros(len(rows), bool)
         right[covered] = self._answers(rows[covered, :3]) == rows[covered, 3]
 
@@ -95,7 +95,7 @@ class _Judge:
 
 def _ranks(values: np.ndarray) -> np.ndarray:
     _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[places])
+    return (np.cumsum(ties) - (ties - 1) / 2)[places]
 
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float | None:

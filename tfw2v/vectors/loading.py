@@ -44,7 +44,10 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
 
 def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
     with MODEL.read(path) as saved:
-        table, rows = "output_vectors" if settings.output_vectors else "vectors", slice(settings.limit)
+        table, rows = (
+            "output_vectors" if settings.output_vectors else "vectors",
+            slice(settings.limit),
+        )
         saved |= {part: saved[part][rows] for part in ("words", "counts", table)}
         vectors = WordVectors(Vocabulary.from_parts(saved), saved[table])
         model_options = ModelOptions(**saved["options"])

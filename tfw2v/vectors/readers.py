@@ -138,7 +138,7 @@ def read_vectors(
         with reading(path) as file:
             claimed, chunks = _rows(file, binary, limit)
             for names, table in chunks:
-                table = table[: None if limit is None else limit - len(words)]  # noqa: PLW2901
+                table = table[: None if limit is None else limit - len(words)]
                 if not (finite := np.isfinite(table).all(axis=1)).all():
                     row = len(words) + int(finite.argmin()) + 1
                     raise _FormatError(f", vector {row:,}: it holds NaN or infinity")

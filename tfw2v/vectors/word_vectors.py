@@ -11,6 +11,7 @@ from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
+from tfw2v.vectors.sentences import mean_rows, sentence_ids, tokenize
 from tfw2v.vectors.writers import write_vectors
 
 Query = Word | np.ndarray
@@ -140,11 +141,20 @@ class WordVectors:
                 total += abs(weight)
         return unit(mean) if post_normalize else mean / float(total or 1)
 
+    def tokenize(self, texts: Iterable[str]) -> list[list[str]]:
+        """Cut texts into tokens as training did: folded, with phrases, without stop words."""
+        return tokenize(self.vocabulary, texts)
+
+    def sentence_vectors(self, texts: Iterable[Any], pre_normalize: bool = True) -> np.ndarray:
+        """Return [N, D]: the mean vector of each text or token list; zeros if none is known."""
+        scales = self._scales if pre_normalize else np.ones(len(self), np.float32)
+        return mean_rows(self.vectors, scales, *sentence_ids(self.vocabulary, texts))
+
     def _cosines(self, query: np.ndarray, restrict_vocab: int | None = None) -> np.ndarray:
         rows = slice(
             None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
         )
-        return np.asarray(self.vectors[rows] @ unit(query) * self._scales[rows])
+        return self.vectors[rows] @ unit(query) * self._scales[rows]
 
     def most_similar(
         self,
@@ -206,7 +216,7 @@ class WordVectors:
     def nearest(
         self, queries: np.ndarray, k: int, restrict_vocab: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the rows nearest to each of [Q, D] vectors, and their cosines, as [Q, k] arrays."""
+        """Return the rows nearest to each of [Q, D] vectors and their cosines, both [Q, k]."""
         rows = slice(
             None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
         )
@@ -219,7 +229,10 @@ class WordVectors:
         """Return `most_similar` for each of many words, many times faster than a loop."""
         rows = [self.vocabulary.id_of(word) for word in as_list(words)]
         found = self.nearest(self.vectors[rows], _count("topn", topn, 0) + 1, restrict_vocab)
-        return [_named(self.vocabulary, ids, top, {row}, topn) for row, ids, top in zip(rows, *found, strict=True)]
+        return [
+            _named(self.vocabulary, ids, top, {row}, topn)
+            for row, ids, top in zip(rows, *found, strict=True)
+        ]
 
     def similarity(self, w1: Query, w2: Query) -> float:
         """Return the cosine of two words."""

@@ -27,7 +27,7 @@ def _memory_of(variable: tf.Variable) -> Iterator[np.ndarray]:
     tf.raw_ops.DisableCopyOnRead(resource=variable.handle)
     view = np.from_dlpack(variable.value())
     writable = (ctypes.c_float * view.size).from_address(view.ctypes.data)
-    yield np.frombuffer(writable, np.float32).reshape(view.shape)
+    yield np.ctypeslib.as_array(writable).reshape(view.shape)
 
 
 def _use_huge_pages(table: np.ndarray) -> None:
@@ -65,7 +65,7 @@ class FusedEngine:
             )
             own, *others = self._scratch_for(blocks, tables)
             results = self._helpers.map(work, others)
-            return np.sum([work(own), *results], axis=0, dtype=np.float32)
+            return np.array([work(own), *results]).sum(axis=0).astype(np.float32)
 
     def _scratch_for(self, blocks: Blocks, tables: Tables) -> list[Scratch]:
         span, shared = shape = blocks.words.shape[1], blocks.negatives.shape[1]

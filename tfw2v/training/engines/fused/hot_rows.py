@@ -14,6 +14,7 @@ from tfw2v.training.engines.fused.simd import (
     choose,
     compiled,
     inlined,
+    prefetch_row,
     splat,
     store,
 )
@@ -44,7 +45,7 @@ def take_copies(table: Table) -> None:
 
 
 @compiled
-def share(table: Table, row: int) -> None:
+def _share(table: Table, row: int) -> None:
     """Add this thread's change of a row to the table, and take up the other threads'."""
     shared = at(table.shared, row * table.dim)
     copy, original = at(table.copies, row * table.width), at(table.originals, row * table.width)
@@ -52,6 +53,20 @@ def share(table: Table, row: int) -> None:
         # Written as a subtraction, no change leaves even -0.0 as it was.
         value = shared[column] - (original[column] - copy[column])
         shared[column] = copy[column] = original[column] = value
+
+
+@inlined
+def share_due(table: Table, due: int) -> None:
+    """Share the rows that `locate` listed."""
+    for place in range(due):
+        _share(table, table.due[place])
+
+
+@inlined
+def share_all(table: Table) -> None:
+    """Leave nothing in the copies alone."""
+    for row in range(table.hot):
+        _share(table, row)
 
 
 @inlined
@@ -70,4 +85,6 @@ def locate(rows: Rows, count: int, table: Table, spare: int) -> int:
     for slot in range(count, count + SCORE_ROWS):
         rows.addresses[slot] = spare
         store(rows.positive, slot * LANES, splat(0))
+    for place in range(due):
+        prefetch_row(address_of(at(table.shared, table.due[place] * table.dim)), table.dim)
     return due

@@ -10,16 +10,14 @@ import numpy as np
 
 from tfw2v.training import blocks as blocks_module
 from tfw2v.training.blocks import BLOCK
-from tfw2v.training.engines.fused.hot_rows import Table, locate, share, take_copies
+from tfw2v.training.engines.fused.hot_rows import Table, locate, share_all, share_due, take_copies
 from tfw2v.training.engines.fused.plan import Rows, plan_block
 from tfw2v.training.engines.fused.simd import (
     COMPILER_OPTIONS,
     LANES,
-    address_of,
     at,
     fetch_and_add,
     inlined,
-    prefetch_row,
     total,
 )
 from tfw2v.training.engines.fused.tiles import SCORE_ROWS, TILE_ROWS
@@ -168,23 +166,17 @@ def _make_kernel() -> Any:
                     locate(inputs, input_count, both[0], spare),
                     locate(outputs, output_count, both[1], spare),
                 )
-                for side in range(2):
-                    for place in range(due[side]):
-                        row = at(both[side].shared, both[side].due[place] * work.dim)
-                        prefetch_row(address_of(row), work.dim)
                 pairs += total(lane_pairs)
             following = inputs, input_count, outputs, output_count
             if previous >= 0:
                 rate = rates[0] + (rates[1] - rates[0]) * previous / count
                 loss += total(update_block(plan, following, tables, rule.frozen, rate, work))
-            for side in range(2):
-                for place in range(due[side]):
-                    share(both[side], both[side].due[place])
+            share_due(both[0], due[0])
+            share_due(both[1], due[1])
             plan, inputs, outputs = following, plan[0], plan[2]
             previous, block = block, block + 1
         for table in both:
-            for hot_row in range(table.hot):
-                share(table, hot_row)
+            share_all(table)
         return loss, pairs
 
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from tfw2v.training.blocks import BLOCK
 from tfw2v.training.engines.fused.simd import (
-    LANES,
     CACHE_LINE,
+    LANES,
     address_of,
     at,
     choose,
-    prefetch_for_reading,
     if_less,
     inlined,
     lane_numbers,
@@ -22,6 +21,7 @@ from tfw2v.training.engines.fused.simd import (
     load_ints,
     magnitude,
     nonzero_bits,
+    prefetch_for_reading,
     splat,
     store,
 )

@@ -46,7 +46,9 @@ def instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]],
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             # LLVM would unroll the short loops around us: no faster, and slow to compile.
             builder.function.attributes.add("optsize")
-            arguments = zip(cgutils.unpack_tuple(builder, values[0]), signature.args[0], parameters)
+            arguments = zip(
+                cgutils.unpack_tuple(builder, values[0]), signature.args[0], parameters, strict=True
+            )
             value = emit(builder, *(context.cast(builder, *argument) for argument in arguments))
             return context.get_dummy_value() if result is types.void else value
 
@@ -210,8 +212,11 @@ def _define_operator(python_operator: Any, llvm_name: str) -> None:
         return getattr(builder, llvm_name)(left, right, flags=("contract",))
 
     @overload(python_operator, jit_options={"forceinline": True, "_nrt": False})
-    def for_vectors(left, right):  # type: ignore[no-untyped-def]  # must match the lambda
-        return (lambda left, right: apply(left, right)) if left == right == vector else None
+    def for_vectors(*operands: Any) -> Any:
+        def implement(*operands: Any) -> Any:
+            return apply(operands[0], operands[1])
+
+        return implement if operands == (vector, vector) else None
 
 
 _define_operator(operator.add, "fadd")

@@ -126,7 +126,9 @@ def _form_hidden(inputs: Rows, count: int, work: Work) -> None:
 
 
 @inlined
-def update_block(plan: Any, following: Any, tables: Any, frozen: Any, rate: float, work: Work) -> Any:
+def update_block(
+    plan: Any, following: Any, tables: Any, frozen: Any, rate: float, work: Work
+) -> Any:
     """Apply one block's update and return its loss by lane. The next block's rows prefetch."""
     inputs, input_count, outputs, count = plan
     next_inputs, next_input_count, next_outputs, next_count = following

@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import settings
+
+from tests.support import corpora
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def cluster_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("text") / "clusters.txt"
+    path.write_text("".join(" ".join(words) + "\n" for words in corpora.planted_clusters()))
+    return path
+
+
+@pytest.fixture(scope="session")
+def corpus(cluster_file):
+    import tfw2v
+
+    return tfw2v.Corpus.from_files(cluster_file)
+
+
+@pytest.fixture(scope="session")
+def model_folder(corpus, tmp_path_factory):
+    import tfw2v
+
+    folder = tmp_path_factory.mktemp("model") / "clusters.w2v"
+    tfw2v.train(corpus, folder, dim=16, sample=0)
+    return folder

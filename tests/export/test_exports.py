@@ -1,0 +1,104 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorboard.plugins import base_plugin
+from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from werkzeug.test import Client
+
+import tfw2v
+from tests.support.peers import twins
+from tfw2v.export.plot_layout import place_labels
+
+LOADER = Path(__file__).parents[1] / "support/cpp_loader.py"
+ODD_WORDS = ["King", "a\tb", "line\nbreak", " ", "国王", "$x$", "<b>&", "[UNK]"]
+
+
+def serve(version, words):
+    (graph,) = SavedModel.FromString((version / "saved_model.pb").read_bytes()).meta_graphs
+    signature = graph.signature_def["serving_default"]
+    outputs = {name: tensor.name for name, tensor in signature.outputs.items()}
+    request = {"input": signature.inputs["words"].name, "outputs": outputs, "words": words}
+    command = [sys.executable, LOADER, version]
+    done = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True)
+    return json.loads(done.stdout) if done.returncode == 0 else done.stderr
+
+
+def test_cpp_loader_runs_the_export(model_folder):
+    model = tfw2v.load_model(model_folder)
+    version = model.export("base")
+    reply = serve(version, ["c1w1", "unknown", "C2Ｗ2", ""])
+    assert reply["found"] == [True, False, True, False]
+    zeros = np.zeros(16)
+    np.testing.assert_array_equal(
+        reply["vectors"], [model.vectors["c1w1"], zeros, model.vectors["c2w2"], zeros]
+    )
+    assert "not compatible with expected shape" in serve(version, [["c1w1"]])
+
+
+def test_exact_words_and_version_numbers():
+    vectors, _ = twins(ODD_WORDS)
+    Path("base/007").mkdir(parents=True)
+    version = tfw2v.export_savedmodel(vectors, "base")
+    assert sorted(os.listdir("base")) == ["007", "8"]
+    reply = serve(version, [*ODD_WORDS, "king"])
+    assert reply["found"] == [True] * len(ODD_WORDS) + [False]
+    np.testing.assert_array_equal(reply["vectors"][:-1], vectors.vectors)
+
+
+def test_tensorboard_reads_the_projector_files_after_a_move():
+    vectors, _ = twins(ODD_WORDS)
+    tfw2v.export_projector(vectors, "first").rename("logs")
+    routes = ProjectorPlugin(
+        base_plugin.TBContext(logdir=os.path.abspath("logs"))
+    ).get_plugin_apps()
+    table, labels = (
+        Client(routes[route]).get("/?run=.&name=word2vec").data
+        for route in ("/tensor", "/metadata")
+    )
+    assert table == vectors.vectors.tobytes()
+    rows = [line.split("\t") for line in labels.decode().splitlines()]
+    assert [rank for _, rank in rows] == ["rank", *"12345678"]
+    assert [word for word, _ in rows[1:6]] == ["King", r"a\tb", r"line\nbreak", "' '", "国王"]
+
+
+def test_keras_layers_pad_mask_and_save():
+    vectors, _ = twins(ODD_WORDS)
+    layers = [keras.Input([None], dtype="string"), *tfw2v.keras_layers(vectors)]
+    keras.Sequential([*layers, keras.layers.GlobalAveragePooling1D()]).save("m.keras")
+    got = keras.saving.load_model("m.keras")(
+        tf.constant([["国王", ""], ["[UNK]", "unknown"], ["a\tb", "line\nbreak"]])
+    )
+    np.testing.assert_allclose(
+        got, [vectors["国王"], vectors["[UNK]"] / 2, vectors.vectors[1:3].mean(axis=0)]
+    )
+
+
+def test_plot_writes_labels_as_text():
+    vectors, _ = twins(ODD_WORDS)
+    tfw2v.plot(vectors, "King", "p.svg")
+    texts = {text.text for text in ElementTree.parse("p.svg").iterfind(".//{*}text")}
+    assert {"King", r"a\tb", "国王", "$x$", "<b>&"} <= texts
+    tfw2v.plot(vectors, ["$x$"], "p.png", topn=0)
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_png_refuses_to_draw_boxes(monkeypatch):
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
+    with pytest.raises(tfw2v.InputError, match="no installed font has 国王"):
+        tfw2v.plot(twins(ODD_WORDS)[0], "国王", "p.png")
+
+
+def test_labels_of_a_pile_of_points_do_not_overlap():
+    spots = np.random.default_rng(0).normal(400, 10, (30, 2))
+    places = place_labels(spots, np.full((30, 2), [70.0, 16]), np.array([800, 800]))
+    overlaps = (np.abs(places[:, None] - places) < [70, 16]).all(axis=2)
+    assert overlaps.sum() == 30

@@ -1,0 +1,90 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tfw2v
+from tests.support.processes import run_python
+from tfw2v.folders import MODEL
+
+# Each child dies at one more call that touches the disk, until a save gets through.
+CRASHES = """
+import os, sys, numpy as np
+from tfw2v.folders import MODEL
+
+def save(number):
+    MODEL.write("m", {"number": number}, {"a": np.full(9, number), "b": [number]})
+
+def die_at(event, arguments):
+    global left
+    if event in ("open", "os.rename", "os.remove", "os.listdir"):
+        left -= 1
+        if left == 0:
+            os._exit(9)
+
+for calls in range(1, 200):
+    save(1)
+    if not os.fork():
+        left = calls
+        sys.addaudithook(die_at)
+        save(2)
+        os._exit(0)
+    finished = os.wait()[1] == 0
+    with MODEL.read("m") as saved:
+        assert saved["a"].tolist() == saved["b"] * 9 == [saved["number"]] * 9
+        print(saved["number"], end="")
+    if finished:
+        break
+"""
+
+
+def test_crash_at_any_moment_leaves_the_old_model_or_the_new():
+    seen = run_python("-c", CRASHES).stdout
+    assert seen == "".join(sorted(seen))
+    assert seen.count("1") > 5 and seen.count("2") > 1
+    assert len(os.listdir("m")) == 3
+
+
+def test_nothing_but_a_model_is_replaced():
+    Path("file").write_text("mine")
+    Path("folder").mkdir()
+    Path("folder/model.json").write_text('{"format": "layers-model"}')
+    for target in "file", "folder", "file/below":
+        with pytest.raises(tfw2v.InputError, match=r"not a tfw2v model|cannot write"):
+            MODEL.write(target, {}, {})
+    MODEL.write("m", {}, {"a": np.ones(2)})
+    Path("m/a.npy").write_text("mine")
+    MODEL.write("m", {}, {"a": np.ones(2)})
+    MODEL.remove("m")
+    assert Path("m/a.npy").read_text() == Path("file").read_text() == "mine"
+
+
+def test_model_round_trips(model_folder):
+    model = tfw2v.load_model(model_folder)
+    tfw2v.save_model(model, "again.w2v")
+    again = tfw2v.load_model("again.w2v")
+    np.testing.assert_array_equal(again.get_weights(), model.get_weights())
+    assert again.options == model.options
+    assert again.vocabulary.words == model.vocabulary.words
+    np.testing.assert_array_equal(
+        tfw2v.load_vectors("again.w2v", output_vectors=True).vectors, model.output_vectors.vectors
+    )
+
+
+@pytest.mark.parametrize("part", ["words", "vectors", "counts"])
+def test_cut_off_part_is_reported(model_folder, part):
+    shutil.copytree(model_folder, "m")
+    os.truncate(next(Path("m").glob(f"{part}.*")), 200)
+    with pytest.raises(tfw2v.InputError, match="m is damaged"):
+        tfw2v.load_vectors("m")
+
+
+def test_newer_format_is_refused(model_folder):
+    shutil.copytree(model_folder, "m")
+    manifest = MODEL.manifest("m")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    with pytest.raises(tfw2v.InputError, match="upgrade tfw2v"):
+        tfw2v.load_vectors("m")

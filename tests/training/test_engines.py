@@ -1,0 +1,138 @@
+import itertools
+import os
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import reference
+from tests.support.processes import run_python
+from tfw2v.training.blocks import BLOCK, Blocks, Rule
+from tfw2v.training.engines.fused.engine import FusedEngine
+from tfw2v.training.engines.graph import GraphEngine
+from tfw2v.training.huffman import HuffmanTree
+
+PAIRINGS = list(itertools.product([False, True], repeat=2))
+
+
+def random_case(seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, spread=0.5):
+    random, span = np.random.default_rng(seed), BLOCK + 2 * halo
+    windows = random.integers(1, halo + 2, (1, BLOCK))
+    windows[0, random.integers(10, 20) :] = 0
+    fields = (
+        random.integers(words, size=(1, span)),
+        np.cumsum(random.random((1, span)) < 0.2, axis=1),
+        windows,
+        random.integers(words, size=(1, 0 if hierarchical else shared)),
+    )
+    tree = HuffmanTree.from_counts(random.integers(1, 100, words))
+    paths = tree.paths if hierarchical else np.zeros((0, 0), np.int32)
+    rule = Rule(cbow, hierarchical, 5.0, paths, random.random(words) < 0.2)
+    tables = random.normal(0, spread, (2, words, dim)).astype(np.float32)
+    return *tables, Blocks(*(field.astype(np.int32) for field in fields)), rule
+
+
+def run(kind, inputs, outputs, blocks, rule, rate, learn=(True, True)):
+    tables = tf.Variable(inputs), tf.Variable(outputs)
+    if isinstance(kind, int):
+        engine = FusedEngine(*tables, rule, threads=kind)
+    else:
+        engine = GraphEngine(*tables, rule, group=2, xla=kind == "xla")
+    totals = engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(rate), tf.ones(2), learn)
+    return *(table.numpy() for table in tables), *totals.numpy()
+
+
+def assert_matches_reference(kind, case, rate):
+    for got, wanted in zip(run(kind, *case, rate), reference.update(*case, rate), strict=True):
+        np.testing.assert_allclose(got, wanted, rtol=2e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(("cbow", "hierarchical"), PAIRINGS)
+def test_reference_follows_finite_differences(cbow, hierarchical):
+    *tables, blocks, rule = random_case(0, cbow, hierarchical, dim=3, words=8)
+    tables = np.array(tables, float)
+    directions = np.array(reference.descend(*tables, blocks, rule, whole_change=False)[2:])
+    assert np.abs(directions).max(axis=(1, 2)).min() > 0.1
+    for place in np.ndindex(tables.shape):
+        nudge = np.zeros(tables.shape)
+        nudge[place] = 1e-5
+        up, down = (reference.descend(*(tables + s * nudge), blocks, rule)[0] for s in (1, -1))
+        assert directions[place] == pytest.approx((down - up) / 2e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", [1, 2, "graph", "xla"])
+@pytest.mark.parametrize(("cbow", "hierarchical"), PAIRINGS)
+@pytest.mark.parametrize(("rate", "dim"), [(0.025, 20), (1.0, 7)], ids=["plain", "clipped"])
+def test_engines_match_reference(kind, cbow, hierarchical, rate, dim):
+    assert_matches_reference(kind, random_case(1, cbow, hierarchical, dim), rate)
+
+
+@settings(max_examples=150)
+@given(
+    seed=st.integers(0, 10**6),
+    pairing=st.sampled_from(PAIRINGS),
+    dim=st.integers(1, 150) | st.sampled_from([16, 64, 65, 300, 1000]),
+    words=st.integers(1, 60),
+    halo=st.integers(1, 20),
+    shared=st.integers(1, 40),
+    rate=st.sampled_from([0.01, 0.3]),
+    threads=st.integers(1, 2),
+)
+def test_fused_matches_reference_at_any_size(
+    seed, pairing, dim, words, halo, shared, rate, threads
+):
+    case = random_case(seed, *pairing, dim, words, halo, shared, spread=1.5 / dim**0.25)
+    assert_matches_reference(threads, case, rate)
+
+
+def test_fused_matches_reference_without_wide_registers(request):
+    code = (
+        "from tests.training.test_engines import *\n"
+        "for dim in 5, 16, 100:\n"
+        "    assert_matches_reference(1, random_case(2, False, False, dim), 0.2)"
+    )
+    plain_cpu = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    run_python("-c", code, cwd=request.config.rootpath, env=os.environ | plain_cpu)
+
+
+def test_fused_takes_many_blocks_in_order():
+    cases = [random_case(seed, False, False) for seed in range(70)]
+    inputs, outputs, _, rule = cases[0]
+    wanted = inputs, outputs
+    for case in cases:
+        wanted = reference.update(*wanted[:2], case[2], rule, 0.02)
+    blocks = Blocks(*map(np.concatenate, zip(*(case[2] for case in cases), strict=True)))
+    got = run(1, inputs, outputs, blocks, rule, 0.02)
+    np.testing.assert_allclose(got[:2], wanted[:2], atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [1, "graph"])
+def test_negative_that_is_the_true_word_gives_no_gradient(kind):
+    inputs, outputs, blocks, rule = random_case(3, False, False, words=1)
+    with_hits = run(kind, inputs, outputs, blocks, rule, 0.01)
+    without = run(kind, inputs, outputs, blocks, rule._replace(negatives=0.0), 0.01)
+    assert (with_hits[1] != outputs).any()
+    np.testing.assert_array_equal(with_hits[:2], without[:2])
+
+
+@pytest.mark.parametrize("kind", [1, 2, "graph", "xla"])
+def test_frozen_rows_keep_their_bits(kind):
+    inputs, outputs, blocks, rule = random_case(4, False, False)
+    inputs[:, ::2] = -0.0
+    after = run(kind, inputs, outputs, blocks, rule, 0.1)[0]
+    assert after[rule.frozen].tobytes() == inputs[rule.frozen].tobytes()
+    assert (after[~rule.frozen] != inputs[~rule.frozen]).any()
+
+
+@pytest.mark.parametrize("xla", [False, True])
+def test_graph_step_makes_nothing_the_size_of_a_table(xla):
+    inputs, outputs, blocks, rule = random_case(5, False, False, words=12345)
+    engine = GraphEngine(tf.Variable(inputs), tf.Variable(outputs), rule, group=1, xla=xla)
+    arguments = Blocks(*map(tf.constant, blocks)), 0.1, 1.0, (True, True)
+    graph = engine.apply_group.get_concrete_function(*arguments).graph
+    # A scatter is followed by a read that nothing uses, and that is pruned.
+    shapes = [t.shape for op in graph.get_operations() for t in op.inputs]
+    assert not [shape for shape in shapes if shape.rank and shape[0] == 12345]
+    assert not xla or all(shape.is_fully_defined() for shape in shapes)

@@ -1,0 +1,113 @@
+"""From a stream of tokens to a vocabulary, and to ids on disk."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.errors import InputError
+from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
+from tfw2v.text.numbering import END, Numbering, number_sentences
+from tfw2v.text.phrases import Phrases
+from tfw2v.text.spool import Spool
+from tfw2v.text.tokenizer import Tokenizer
+from tfw2v.text.tokenizing import number_text
+
+CorpusFields = tuple[Vocabulary, np.ndarray, np.ndarray, int, int, int]
+
+
+class CorpusBuilder:
+    """Settles a corpus's options, then makes the fields of a `Corpus`, once."""
+
+    def __init__(self, options: Mapping[str, Any], known: Vocabulary | None) -> None:
+        parse(options, *CORPUS_GROUPS)
+        # Words from a vector file have no counts, and no settings to hand on.
+        earlier = known if known is not None and known.counts.any() else None
+        self.tokenizer = Tokenizer.create(options, earlier.tokenizer if earlier else None)
+        limits = (earlier.limits.as_dict() if earlier else {}) | pick(options, VocabularyOptions)
+        self._limits, self._known, self._tokens = VocabularyOptions(**limits), known, Numbering()
+
+        wanted, tuning = options.get("phrases"), pick(options, PhraseOptions)
+        self._phrases = wanted if isinstance(wanted, Phrases) else Phrases()
+        self._learning = PhraseOptions(**tuning) if wanted is True or tuning else None
+        if earlier:
+            if (self._learning or self._phrases) and not earlier.phrases.passes:
+                raise InputError("the earlier text was read without phrases, and so this must be")
+            self._phrases, self._learning = earlier.phrases, None
+
+    def from_text(self, chunks: Iterable[str]) -> CorpusFields:
+        """Build from chunks of text."""
+        return self._build(number_text(chunks, self.tokenizer, self._tokens))
+
+    def from_sentences(self, sentences: Iterable[Iterable[Any]]) -> CorpusFields:
+        """Build from lists of tokens."""
+        return self._build(number_sentences(sentences, self._tokens))
+
+    def _build(self, chunks: Iterable[np.ndarray]) -> CorpusFields:
+        tokens, phrases = self._tokens, self._phrases
+        spool = Spool(chunks, tokens)
+        if not spool.counts.any():
+            raise InputError("the corpus is empty: it holds no words")
+        if phrases.passes:
+            spool = Spool(phrases.apply_numbers(spool, tokens), tokens)
+        elif self._learning:
+            phrases, spool = Phrases.learn_numbers(spool, tokens, self._learning, self.tokenizer)
+
+        spellings, counts = tokens.keys_from(END), spool.counts.copy()
+        counts[tokens.find(self.tokenizer.stopwords)] = 0
+        kept = self._frequent(counts)
+        words = [spellings[number] for number in kept.tolist()]
+        _require_unicode(words)
+        vocabulary = Vocabulary(words, counts[kept], self.tokenizer, phrases, self._limits)
+        id_of_number = np.full(len(counts), -1, np.int32)
+        id_of_number[kept] = np.arange(len(kept))
+        with tempfile.TemporaryFile() as ids, tempfile.TemporaryFile() as offsets:
+            longest = _write_ids(spool, id_of_number, ids, offsets)
+            mapped = np.memmap(ids, np.int32, "r"), np.memmap(offsets, np.int64, "r")
+        read = int(spool.counts.sum())
+        return vocabulary, *mapped, read, read - int(counts.sum()), longest
+
+    def _frequent(self, counts: np.ndarray) -> np.ndarray:
+        """Return the numbers of the tokens to keep, most frequent first."""
+        if not counts.any():
+            raise InputError("the corpus is empty: every word is a stop word")
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        keep = counts[order] >= self._limits.min_count
+        keep[self._limits.max_vocab or len(keep) :] = False
+        if self._known is not None:
+            keep |= np.isin(order, self._tokens.find(self._known.words))
+        if not keep.any():
+            raise InputError(
+                f"no word occurs min_count={self._limits.min_count} times (the highest count is "
+                f"{counts.max()}); lower --min-count, or use more text"
+            )
+        return order[keep]
+
+
+def _require_unicode(words: list[str]) -> None:
+    """Refuse now the words that could not be saved after training."""
+    try:
+        "".join(words).encode()
+    except UnicodeEncodeError as error:
+        around = error.object[max(error.start - 10, 0) : error.end + 10]
+        raise InputError(f"a token is not valid Unicode, near {around!r}") from None
+
+
+def _write_ids(spool: Spool, id_of_number: np.ndarray, ids: IO[bytes], offsets: IO[bytes]) -> int:
+    """Write the kept tokens' ids and where their sentences end; return the longest's length."""
+    written = last_end = longest = 0
+    offsets.write(np.zeros(1, np.int64).data)
+    for numbers in spool:
+        renumbered = id_of_number.take(numbers)
+        kept = renumbered >= 0
+        dropped = np.flatnonzero(~kept)
+        ends = written + (dropped - np.arange(len(dropped)))[numbers[dropped] == END]
+        lengths = np.diff(ends, prepend=last_end)
+        offsets.write(ends[lengths > 0].data)
+        last_end, longest = ends.max(initial=last_end), lengths.max(initial=longest)
+        written += ids.write(renumbered[kept].data) // 4
+    ids.flush()
+    offsets.flush()
+    return int(longest)

@@ -1,0 +1,60 @@
+"""A corpus from whatever `train` was given."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from tfw2v.corpus.corpus import Corpus
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.errors import InputError
+from tfw2v.folders import CORPUS
+from tfw2v.options import require_same
+
+
+def open_corpus(source: Any, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
+    """Read files, texts or token lists, or take a corpus that is already made.
+
+    Strings in a list or a tuple are file names. In any other iterable they are texts.
+    """
+    source = [source] if isinstance(source, str | os.PathLike) else source
+    if isinstance(source, Corpus):
+        return _as_made(source, known, options)
+    if not isinstance(source, Iterable):
+        raise InputError(f"cannot train on a {type(source).__name__}")
+    if hasattr(source, "as_numpy_iterator") or hasattr(source, "columns"):
+        return Corpus.from_texts(source, known=known, **options)
+
+    head, rest = [], iter(source)
+    for first in rest:  # texts may open with missing values
+        head.append(first)
+        if isinstance(first, Iterable | os.PathLike):
+            break
+    first, items = head[-1] if head else "", itertools.chain(head, rest)
+    if isinstance(first, os.PathLike) or (
+        isinstance(first, str) and isinstance(source, list | tuple)
+    ):
+        return _from_names(list(items), known, options)
+    if isinstance(first, Iterable) and not isinstance(first, str | bytes):
+        return Corpus.from_sentences(items, known=known, **options)
+    return Corpus.from_texts(items, known=known, **options)
+
+
+def _from_names(names: list[Any], known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
+    if len(names) == 1 and CORPUS.holds(names[0]):
+        return _as_made(Corpus.load(names[0]), known, options)
+    try:
+        return Corpus.from_files(names, known=known, **options)
+    except FileNotFoundError as error:
+        error.add_note("If these are texts and not file names, use tfw2v.Corpus.from_texts.")
+        raise
+
+
+def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
+    settings = corpus.vocabulary.settings()
+    if fixed := [name for name, value in options.items() if settings.get(name) != value]:
+        raise InputError(f"the corpus is already made, so {', '.join(fixed)} cannot change")
+    if known is not None and known.counts.any():
+        read_alike = {k: v for k, v in known.settings().items() if k not in known.limits.as_dict()}
+        require_same(read_alike, settings, "how the earlier text was read")
+    return corpus

@@ -1,0 +1,99 @@
+"""Cutting text at ASCII white space, without making a Python string of every piece."""
+
+import contextlib
+
+import numba
+import numpy as np
+
+_SPACE, _NEWLINE = 32, 10
+
+# The words tokenizer would drop these from a piece's ends, so fewer pieces are distinct.
+_OUTER_MARKS = np.isin(np.arange(256), list(b"\"'()[],.:;!?"))
+_NO_MARKS = np.zeros(256, bool)
+
+
+@numba.njit(_nrt=False, inline="always")
+def _slot(seen: np.ndarray, start: int, end: int, table: np.ndarray) -> int:
+    """Find the row of the piece `seen[start:end]`, or the empty row where it goes."""
+    digest = np.uint64(0)
+    for place in range(start, end):
+        digest = (digest ^ np.uint64(seen[place])) * np.uint64(0x9E3779B97F4A7C15)
+    slot = np.intp(digest >> np.uint64(32)) & (len(table) - 1)
+    while table[slot, 0]:
+        other, same = table[slot, 0], 0
+        while seen[other + same] == seen[start + same]:
+            if start + same == end:
+                return int(slot)
+            same += 1
+        slot = (slot + 1) & (len(table) - 1)
+    return int(slot)
+
+
+@numba.njit(nogil=True, _nrt=False)
+def _scan(
+    data: np.ndarray,
+    trimmed: np.ndarray,
+    table: np.ndarray,
+    seen: np.ndarray,
+    used: int,
+    distinct: int,
+    found: np.ndarray,
+) -> tuple[int, int]:
+    """Fill `found` with the pieces' numbers; return how much of it and of `seen` is in use."""
+    count, end = 0, used
+    for byte in data:
+        if byte > _SPACE or not (byte == _SPACE or 9 <= byte <= 13):
+            seen[end] = byte
+            end += end > used or not trimmed[byte]
+            continue
+        while trimmed[seen[end - 1]]:
+            end -= 1
+        if end > used:
+            seen[end] = _SPACE
+            slot = _slot(seen, used, end, table)
+            if not table[slot, 0]:
+                table[slot, 0], table[slot, 1] = used, distinct
+                used, distinct = end + 1, distinct + 1
+            found[count] = table[slot, 1]
+            count, end = count + 1, used
+        if byte == _NEWLINE:
+            found[count] = 0
+            count += 1
+    return count, used
+
+
+with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
+    _scan.enable_caching()
+
+
+class PieceTable:
+    """Numbers distinct pieces from 1, in order of first sight. A line break is 0.
+
+    Args:
+        capacity: The most distinct pieces that it will be given.
+        simplify: Lower ASCII letters, and trim ASCII punctuation from the pieces' ends.
+    """
+
+    def __init__(self, capacity: int, *, simplify: bool) -> None:
+        self._simplify = simplify
+        self._table = np.zeros((2 ** capacity.bit_length(), 2), np.int32)  # (start in seen, number)
+        self._seen = np.full(1, _SPACE, np.uint8)  # each distinct piece, then a space
+        self._used = self.count = 1
+
+    @property
+    def size(self) -> int:
+        """The bytes of text that it holds."""
+        return self._used
+
+    def number(self, text: str) -> tuple[np.ndarray, list[str]]:
+        """Return the number of each of a text's pieces, and those pieces that are new."""
+        encoded = (text + " ").encode()
+        data = np.frombuffer(encoded.lower() if self._simplify else encoded, np.uint8)
+        before, found = self._used, np.empty(len(data), np.int32)
+        if len(self._seen) <= before + len(data):
+            self._seen = np.pad(self._seen, (0, before + len(data)))
+        trimmed = _OUTER_MARKS if self._simplify else _NO_MARKS
+        count, self._used = _scan(data, trimmed, self._table, self._seen, before, self.count, found)
+        new = str(self._seen[before : self._used].data, "utf-8").split(" ")[:-1]
+        self.count += len(new)
+        return found[:count], new

@@ -1,21 +1,27 @@
 """Opening files that may be compressed, and writing files so that a crash loses nothing."""
 
+import bz2
 import contextlib
+import gzip
 import lzma
 import os
 import secrets
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tfw2v.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-_COMPRESSED = (".gz", ".bz2", ".xz")
+_COMPRESSED: dict[str, Callable[[IO[bytes], str], Any]] = {
+    ".gz": lambda stream, mode: gzip.GzipFile("", mode, 6, stream, mtime=0),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 def format_suffix(name: PathLike) -> str:
@@ -27,12 +33,7 @@ def format_suffix(name: PathLike) -> str:
 def through_compression(stream: IO[bytes], name: PathLike, mode: str) -> IO[bytes]:
     """Wrap a stream in the compression that `name` ends in, if any."""
     suffix = Path(name).suffix.lower()
-    if suffix not in _COMPRESSED:
-        return stream
-    import smart_open  # slow to import, and plain files do without
-
-    wrapped: IO[bytes] = smart_open.open(stream, mode, compression=suffix)
-    return wrapped
+    return _COMPRESSED[suffix](stream, mode) if suffix in _COMPRESSED else stream
 
 
 @contextlib.contextmanager

@@ -218,7 +218,10 @@ class ModelOptions(Options):
     exponent: float = option(0.75, "Power that the unigram sampler raises counts to.", -10, 10)
     sample: float = option(1e-3, "Subsample words above about this share; 0 keeps all.", 0, 1)
     learning_rate: float | None = option(
-        None, "Starting rate; by default 0.025, or 0.05 for cbow and 0.005 for softmax.", 1e-12
+        None,
+        "Starting rate; by default 0.025, or 0.05 for cbow and 0.005 for softmax.",
+        1e-12,
+        10**6,
     )
     seed: int = option(1, "Seed of the starting vectors and of all sampling.", 0, 2**32 - 1)
 

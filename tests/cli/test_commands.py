@@ -85,8 +85,8 @@ def test_reviews_from_tables_to_a_vector_file(cli):
         "1",
         "--phrases",
     ]
-    assert "stop words removed 6.1%" in cli("corpus", *read, "-o", "c").err
-    assert "质量: " in cli("train", "c", "--window", 4, "--watch", "质量", "-o", "m").err
+    assert "stop words removed 7.4%" in cli("corpus", *read, "-o", "c").err
+    assert "U盘: " in cli("train", "c", "--window", 4, "--watch", "U盘", "-o", "m").err
     cli("convert", "m", "m.bin")
     assert {"t恤", "u盘", "new_york"} <= set(tfw2v.load_vectors("m.bin"))
     assert "new_york" in json.loads(cli("phrases", "m", "--json").out)

@@ -117,12 +117,19 @@ def test_keras_file_opens_in_a_fresh_process_and_trains_on_alike(corpus, cluster
     np.testing.assert_array_equal(tfw2v.load_vectors("next.w2v").vectors, model.vectors.vectors)
 
 
-@both_engines
-@pytest.mark.parametrize("rate", [50, 1e30])
-def test_divergence_stops_and_saves_nothing(corpus, engine, rate):
+def test_rate_that_learns_nothing_stops_and_saves_nothing(corpus):
     with pytest.raises(tfw2v.DivergenceError, match="lower the learning rate"):
-        tfw2v.train(corpus, "m.w2v", dim=16, sample=0, learning_rate=rate, engine=engine, epochs=2)
+        tfw2v.train(corpus, "m.w2v", dim=16, sample=0, learning_rate=1e5, threads=1)
     assert not Path("m.w2v").exists()
+
+
+@both_engines
+def test_nan_stops_the_fit_before_a_callback_saves_it(corpus, engine):
+    model = compiled(corpus, engine=engine)
+    model.input_embedding.embeddings.value[3, 5].assign(np.nan)
+    with pytest.raises(tfw2v.DivergenceError, match="the loss reached nan"):
+        save = keras.callbacks.ModelCheckpoint("m.keras", save_freq=1)
+        model.fit(model.dataset(corpus), callbacks=[save], verbose=0)
 
 
 def test_broken_weights_are_not_saved(corpus):

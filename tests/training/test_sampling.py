@@ -58,7 +58,7 @@ def codes(tree):
 
 
 def test_heavier_child_has_code_one():
-    assert codes(HuffmanTree.from_counts(np.array([10, 4, 3, 1]))) == ["1", "00", "011", "010"]
+    assert codes(HuffmanTree.from_counts(np.array([10, 3, 2, 2]))) == ["1", "00", "011", "010"]
 
 
 @given(count_lists)

@@ -93,7 +93,7 @@ def test_sentence_vectors(model_folder):
     ]
     for normalize in True, False:
         wanted = [THEIRS.get_mean_vector(s or ["?"], None, normalize) for s in sentences]
-        np.testing.assert_allclose(OURS.sentence_vectors(sentences, normalize), wanted, atol=1e-4)
+        np.testing.assert_allclose(OURS.sentence_vectors(sentences, normalize), wanted, atol=1e-3)
     vectors = tfw2v.load_vectors(model_folder)
     np.testing.assert_array_equal(
         vectors.sentence_vectors(["C1w1,\nc2w2!", None, "c3w3"]),

@@ -10,6 +10,7 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.folders import CORPUS
 from tfw2v.options import require_same
+from tfw2v.text.tokenizer import EXACT
 
 
 def open_corpus(source: Any, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
@@ -54,7 +55,7 @@ def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) 
     settings = corpus.vocabulary.settings()
     if fixed := [name for name, value in options.items() if settings.get(name) != value]:
         raise InputError(f"the corpus is already made, so {', '.join(fixed)} cannot change")
-    if known is not None and known.counts.any():
+    if known is not None and known.counts.any() and corpus.vocabulary.tokenizer != EXACT:
         read_alike = {k: v for k, v in known.settings().items() if k not in known.limits.as_dict()}
         require_same(read_alike, settings, "how the earlier text was read")
     return corpus

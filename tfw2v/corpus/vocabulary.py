@@ -76,14 +76,15 @@ class Vocabulary:
         return np.array([other.ids.get(word, -1) for word in self.words], np.int32)
 
     def merged_with(self, new: "Vocabulary") -> "Vocabulary":
-        """Return both vocabularies' words by their summed counts, with the new one's settings."""
+        """Return both vocabularies' words by their summed counts."""
         places = new.ids_in(self)
         added = np.flatnonzero(places < 0)
         counts = np.concatenate([self.counts, new.counts[added]])
         counts[places[places >= 0]] += new.counts[places >= 0]
         words = self.words + [new.words[place] for place in added]
         order = np.argsort(-counts, kind="stable")
-        settings = new.tokenizer, new.phrases, new.limits
+        first = self if self.counts.any() else new  # a vector file has no settings
+        settings = first.tokenizer, first.phrases, new.limits
         return Vocabulary([words[place] for place in order], counts[order], *settings)
 
     def settings(self) -> dict[str, Any]:

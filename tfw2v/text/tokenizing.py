@@ -78,7 +78,7 @@ def _whole_pieces(chunks: Iterable[str], stops: list[re.Pattern[str]]) -> Iterat
     unfinished = ""
     for chunk in chunks:
         text = unfinished + chunk
-        ends = (match.end() for stop in stops if (match := stop.match(text)))
+        ends = (match.end() if (match := stop.match(text)) else 0 for stop in stops)
         end = next((end for end in ends if len(text) - end <= LONGEST_PIECE), 0)
         unfinished = text[end:]
         _require_short(unfinished)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
@@ -65,7 +66,7 @@ class Checkpoints(keras.callbacks.Callback):
     def __init__(self, folder: Path, seconds: float, run: dict[str, Any], steps: int) -> None:
         super().__init__()
         self._folder, self._seconds = folder, seconds
-        self._settings = {"run": run, "steps_per_epoch": steps}
+        self._settings = {"run": run, "steps_per_epoch": int(steps)}
         self._due = time.monotonic() + seconds
         self._signal: int | None = None
 
@@ -97,7 +98,7 @@ class Checkpoints(keras.callbacks.Callback):
         if received is None and began < self._due:
             return
         state = enumerate(self.model.optimizer.variables)
-        optimizer = {f"optimizer_{number}": variable.numpy() for number, variable in state}
+        optimizer = {f"optimizer_{number}": np.asarray(variable) for number, variable in state}
         write_model(self.model, self._folder, self._settings, optimizer)
         now = time.monotonic()
         self._due = now + max(self._seconds, (now - began) / _MOST_TIME_SAVING)

@@ -8,8 +8,8 @@ import numpy as np
 
 from tfw2v.errors import DivergenceError
 
-# Clipped updates stay finite, so a runaway shows as a loss far above the untrained one.
-_RUNAWAY = 10
+# Clipped updates stay finite, so a runaway shows in the loss, as a multiple of the untrained one.
+_AT_ANY_TIME, _IN_THE_LAST_EPOCH = 10, 1.02
 
 
 def require_finite(table: np.ndarray) -> np.ndarray:
@@ -22,14 +22,26 @@ def require_finite(table: np.ndarray) -> np.ndarray:
 class StopOnDivergence(keras.callbacks.Callback):
     """Raises `DivergenceError`. It runs before the user's callbacks, which may save."""
 
+    def on_train_begin(self, logs: Any = None) -> None:
+        """Note whether the model is new: an older one may start out worse than none on new text."""
+        self._is_new = self.model.schedule.passes == 0 and not self.model.frozen.any()
+
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         """Check the epoch's mean loss so far."""
+        self._check(logs["loss"], _AT_ANY_TIME)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        """Check that a new model ends no worse than it began."""
+        if self._is_new and self.model.schedule.progress == 1:
+            self._check(logs["loss"], _IN_THE_LAST_EPOCH)
+
+    def _check(self, loss: float, multiple: float) -> None:
         model, limit = self.model, math.inf
         if model.uses_engine:
             choices = math.log2(len(model.vocabulary)) if model.tree else model.options.negatives
-            limit = _RUNAWAY * (1 + choices) * math.log(2)
-        if not logs["loss"] < limit:
+            limit = multiple * (1 + choices) * math.log(2)
+        if not loss < limit:
             raise DivergenceError(
-                f"training diverged: the loss reached {logs['loss']:.4g}; "
+                f"training diverged: the loss reached {loss:.4g}; "
                 f"lower the learning rate, which is {float(model.optimizer.learning_rate):.4g}"
             )

@@ -15,7 +15,9 @@ def word_probabilities(
         # By turn (2 · node + code), and a last zero for the paths' padding.
         log_chances = np.append(-np.logaddexp(0, np.stack([-scores, scores], axis=1)), 0)
         return np.exp(log_chances[paths].sum(axis=1))
+    if options.objective == "negative":  # a score is the word's log odds against its draws
+        with np.errstate(divide="ignore"):
+            odds = scores + np.log(options.negatives * negative_probabilities(counts, options))
+        scores = -np.logaddexp(0, -odds)
     weights = np.exp(scores - scores.max())
-    if options.objective == "negative":  # it learns each word's odds against the sampler
-        weights *= negative_probabilities(counts, options)
     return weights / weights.sum()

@@ -4,6 +4,7 @@ Memory grows with what a file holds, never with what its header claims.
 """
 
 import codecs
+import io
 import itertools
 from collections.abc import Iterator
 from typing import IO
@@ -35,6 +36,9 @@ def _binary_rows(file: IO[bytes], dim: int) -> Iterator[Rows]:
     size, data, done = 4 * dim, b"", 0
     while chunk := file.read(_CHUNK):
         data += chunk
+        first_row = [] if done else data.partition(b"\n")[0].split()[1:]
+        if len(first_row) == dim > 1 and all(map(_is_number, first_row)):
+            raise _FormatError(" is text, whatever its name; use --no-binary")
         words, numbers, start, last = [], [], 0, len(data) - size
         while 0 <= (space := data.find(b" ", start)) < last:
             words.append(data[start:space].lstrip(b"\n"))
@@ -59,6 +63,10 @@ def _is_number(text: bytes) -> bool:
 def _odd_row(line: bytes, dim: int, number: int) -> tuple[bytes, list[float]]:
     """Read a row that the fast way could not: its word holds spaces, or it is wrong."""
     word, *fields = line.rsplit(None, dim)
+    if not b"".join(fields).isascii() or b"\0" in line:
+        raise _FormatError(
+            f", line {number:,}: expected {dim} numbers; if it is binary, use --binary"
+        )
     # A word may hold a space, but if its last part is a number the row is too long.
     if len(fields) < dim or any(map(_is_number, word.split()[1:][-1:])):
         found = len(line.split()) - 1
@@ -95,9 +103,23 @@ def _text_rows(lines: Iterator[bytes], dim: int, number: int, limit: int | None)
         limit = None if limit is None else limit - len(words)
 
 
-def _rows(file: IO[bytes], binary: bool, limit: int | None) -> tuple[int | None, Iterator[Rows]]:
+def _utf8_lines(file: IO[bytes], encoding: str) -> Iterator[bytes]:
+    """Yield lines in UTF-8, with any bytes that do not decode left as they are."""
+    text = io.TextIOWrapper(file, encoding, "surrogateescape")
+    try:
+        while line := text.readline(_LONGEST_LINE):
+            yield line.encode("utf-8", "surrogateescape")
+    except UnicodeError:
+        raise _FormatError(f" is not {encoding}; name its encoding with --encoding") from None
+
+
+def _rows(
+    file: IO[bytes], binary: bool, encoding: str, limit: int | None
+) -> tuple[int | None, Iterator[Rows]]:
     """Return the number of rows that the header claims, if there is one, and the rows."""
-    lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
+    lines = (
+        iter(lambda: file.readline(_LONGEST_LINE), b"") if binary else _utf8_lines(file, encoding)
+    )
     number, first = next(((n, line) for n, line in enumerate(lines, 1) if line.strip()), (1, b""))
     first = first.removeprefix(codecs.BOM_UTF8)
     if header := _header(first):
@@ -106,7 +128,10 @@ def _rows(file: IO[bytes], binary: bool, limit: int | None) -> tuple[int | None,
         count, dim = None, len(list(itertools.takewhile(_is_number, first.split()[:0:-1])))
         lines, number = itertools.chain([first], lines), number - 1
     if not 0 < dim < _LONGEST_LINE // 4 or (binary and not header):
-        raise _FormatError(" is not a vector file: it starts with neither a header nor a vector")
+        raise _FormatError(
+            " is not a vector file: it starts with neither a header nor a vector"
+            + (", unless it needs --encoding" if b"\0" in first else "")
+        )
     return count, _binary_rows(file, dim) if binary else _text_rows(lines, dim, number + 1, limit)
 
 
@@ -136,13 +161,15 @@ def read_vectors(
     numbers = bytearray()  # grows in place, where a list of chunks would need a second copy
     try:
         with reading(path) as file:
-            claimed, chunks = _rows(file, binary, limit)
+            claimed, chunks = _rows(file, binary, encoding, limit)
             for names, table in chunks:
                 table = table[: None if limit is None else limit - len(words)]
                 if not (finite := np.isfinite(table).all(axis=1)).all():
                     row = len(words) + int(finite.argmin()) + 1
                     raise _FormatError(f", vector {row:,}: it holds NaN or infinity")
-                words += _decode_all(names[: len(table)], encoding, len(words))
+                words += _decode_all(
+                    names[: len(table)], encoding if binary else "utf-8", len(words)
+                )
                 numbers += table.tobytes()
                 if len(words) == limit or (claimed is not None and len(words) > claimed):
                     break

@@ -2,6 +2,9 @@
 
 Shared, these rows would move between the cores' caches for every block, which can double
 its time. A thread adds its changes to the table after every few uses of a row instead.
+
+Only two threads may do this. Each corrects the same error in its copy, so the sum of more
+threads' changes overshoots: with 8 or 16, analogies fell by 3 points or more.
 """
 
 from typing import Any, NamedTuple
@@ -20,6 +23,9 @@ from tfw2v.training.engines.fused.simd import (
 )
 from tfw2v.training.engines.fused.tiles import SCORE_ROWS
 
+HOT_ROWS = 512
+_USES = 16
+
 
 class Table(NamedTuple):
     """Pointers to a table, and to one thread's copies of its first `hot` rows."""
@@ -32,7 +38,6 @@ class Table(NamedTuple):
     originals: Any  # the copies as they were when last shared
     uses: Any  # by row; the entries past `hot` take the uses of other rows, to spare a branch
     due: Any  # the rows to share after this block
-    use_mask: int  # a row is shared when its uses, masked, are zero
 
 
 @compiled
@@ -81,7 +86,7 @@ def locate(rows: Rows, count: int, table: Table, spare: int) -> int:
         rows.addresses[slot] = choose(is_hot, address_of(copy), address_of(shared))
         table.uses[counter] += 1
         table.due[due] = row
-        due += is_hot & (table.uses[counter] & table.use_mask == 0)
+        due += is_hot & (table.uses[counter] % _USES == 0)
     for slot in range(count, count + SCORE_ROWS):
         rows.addresses[slot] = spare
         store(rows.positive, slot * LANES, splat(0))

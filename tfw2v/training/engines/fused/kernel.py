@@ -10,7 +10,14 @@ import numpy as np
 
 from tfw2v.training import blocks as blocks_module
 from tfw2v.training.blocks import BLOCK
-from tfw2v.training.engines.fused.hot_rows import Table, locate, share_all, share_due, take_copies
+from tfw2v.training.engines.fused.hot_rows import (
+    HOT_ROWS,
+    Table,
+    locate,
+    share_all,
+    share_due,
+    take_copies,
+)
 from tfw2v.training.engines.fused.plan import Rows, plan_block
 from tfw2v.training.engines.fused.simd import (
     COMPILER_OPTIONS,
@@ -23,8 +30,6 @@ from tfw2v.training.engines.fused.simd import (
 from tfw2v.training.engines.fused.tiles import SCORE_ROWS, TILE_ROWS
 from tfw2v.training.engines.fused.update import Work, update_block
 
-_HOT_ROWS = 512
-_UNSHARED_USES = 32  # of a hot row, by all threads together
 _RUN = 32  # blocks that a thread claims at a time
 
 
@@ -52,7 +57,6 @@ class Scratch(NamedTuple):
     lists: np.ndarray
     hot_rows: np.ndarray
     hot_counters: np.ndarray
-    use_mask: int
 
 
 def _aligned_floats(*shape: int) -> np.ndarray:
@@ -66,7 +70,7 @@ def make_scratch(tables: Tables, span: int, most_outputs: int, threads: int) -> 
     """Allocate for blocks of `span` words that touch up to `most_outputs` output rows."""
     words, dim = tables.inputs.shape
     slots = max(span, most_outputs) + SCORE_ROWS
-    hot = min(words, _HOT_ROWS) if threads > 1 else 0
+    hot = min(words, HOT_ROWS) if threads == 2 else 0
     rows = _aligned_floats(4, BLOCK, -(-dim // LANES) * LANES)
     return Scratch(
         ids=np.zeros((4, slots), np.int32),
@@ -81,7 +85,6 @@ def make_scratch(tables: Tables, span: int, most_outputs: int, threads: int) -> 
         lists=np.zeros((2, slots + 1), np.intp),
         hot_rows=_aligned_floats(4, hot, rows.shape[2]),
         hot_counters=np.zeros((4, hot + slots), np.int32),
-        use_mask=2 ** max(_UNSHARED_USES // threads, 2).bit_length() // 2 - 1,
     )
 
 
@@ -110,7 +113,6 @@ def _table(scratch: Scratch, shared: np.ndarray, which: int) -> Table:
         originals=at(scratch.hot_rows, (2 * which + 1) * hot * width),
         uses=at(scratch.hot_counters, 2 * which * counters),
         due=at(scratch.hot_counters, (2 * which + 1) * counters),
-        use_mask=scratch.use_mask,
     )
 
 

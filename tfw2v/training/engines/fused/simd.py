@@ -212,11 +212,11 @@ def _define_operator(python_operator: Any, llvm_name: str) -> None:
         return getattr(builder, llvm_name)(left, right, flags=("contract",))
 
     @overload(python_operator, jit_options={"forceinline": True, "_nrt": False})
-    def for_vectors(*operands: Any) -> Any:
-        def implement(*operands: Any) -> Any:
-            return apply(operands[0], operands[1])
+    def for_vectors(left: Any, right: Any) -> Any:
+        def implement(left: Any, right: Any) -> Any:
+            return apply(left, right)
 
-        return implement if operands == (vector, vector) else None
+        return implement if left == right == vector else None
 
 
 _define_operator(operator.add, "fadd")

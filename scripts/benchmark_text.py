@@ -1,0 +1,99 @@
+"""Reading speed: tfw2v beside gensim and jieba. Start-up is timed apart."""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmark import measure
+from side_by_side import HEADER, compare
+
+CHINESE_PEER = """
+import sys, gensim, jieba
+with open(sys.argv[1], encoding="utf-8") as text, open(sys.argv[2] + ".txt", "w", encoding="utf-8") as cut:
+    cut.writelines(" ".join(filter(str.isalnum, jieba.lcut(line.lower()))) + "\\n" for line in text)
+gensim.models.Word2Vec(corpus_file=cut.name, sg=1, workers=2).wv.save_word2vec_format(sys.argv[2], binary=True)
+"""
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--tokenized", help="lower-case English with no punctuation")
+parser.add_argument("--raw", help="English as it is written")
+parser.add_argument("--chinese", help="unsegmented Chinese")
+parser.add_argument("--questions", nargs="*", default=[], help="also train on Chinese, and score")
+given = parser.parse_args()
+
+began = time.perf_counter()
+import tfw2v  # noqa: E402
+
+tfw2v.Corpus.from_texts(["中文, well-known"], min_count=1)
+print(f"Start-up of tfw2v: {time.perf_counter() - began:.1f} s")
+began = time.perf_counter()
+import gensim  # noqa: E402
+import jieba  # noqa: E402
+
+jieba.initialize()
+print(f"Start-up of gensim and jieba: {time.perf_counter() - began:.1f} s\n\n{HEADER}")
+
+
+def cut_lines(path: str, cut: Callable[[str], list[str]]) -> Iterator[list[str]]:
+    """Yield a file's lines as tokens."""
+    with open(path, encoding="utf-8") as text:
+        yield from map(cut, text)
+
+
+class Lines:
+    """What gensim wants: an iterable that is not a generator."""
+
+    def __init__(self, path: str, cut: Callable[[str], list[str]]) -> None:
+        self._arguments = path, cut
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return cut_lines(*self._arguments)
+
+
+def compare_reading(name: str, path: str, cut: Callable[[str], list[str]]) -> None:
+    """Time text to ids beside the peer's tokenizer and `build_vocab`."""
+    compare(
+        name,
+        lambda: tfw2v.Corpus.from_files(path),
+        lambda: gensim.models.Word2Vec().build_vocab(Lines(path, cut)),
+    )
+
+
+def compare_phrases(path: str) -> None:
+    """Time learning and applying phrases, with the same formula. Ours includes reading the text."""
+    lines = Lines(path, str.split)
+    compare(
+        "reading, learning and applying phrases",
+        lambda: tfw2v.Corpus.from_files(path, phrase_scoring="mikolov"),
+        lambda: sum(map(len, gensim.models.Phrases(lines).freeze()[lines])),
+    )
+
+
+def compare_chinese_training(path: str, folder: Path) -> None:
+    """Time whole commands, and score both results."""
+    ours, peer = folder / "model", folder / "vectors.bin"
+    compare(
+        "Chinese, whole command",
+        lambda: measure([sys.executable, "-m", "tfw2v", "train", path, "-o", ours, "--threads=2"]),
+        lambda: measure([sys.executable, "-c", CHINESE_PEER, path, peer]),
+    )
+    for questions in given.questions:
+        first, second = (
+            tfw2v.evaluate(tfw2v.load_vectors(p), questions).value for p in (ours, peer)
+        )
+        print(f"| score on {Path(questions).name} | {first:.3f} | {second:.3f} | |")
+
+
+if given.tokenized:
+    compare_reading("tokenized English to ids", given.tokenized, str.split)
+    compare_phrases(given.tokenized)
+if given.raw:
+    compare_reading("raw English to ids", given.raw, gensim.utils.simple_preprocess)
+if given.chinese:
+    compare_reading("Chinese to ids", given.chinese, jieba.lcut)
+    if given.questions:
+        with tempfile.TemporaryDirectory() as scratch:
+            compare_chinese_training(given.chinese, Path(scratch))

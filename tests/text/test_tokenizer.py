@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import tfw2v
 from tests.support.corpora import spelt
-from tfw2v.text import decoding, rules, texts, tokenizing
+from tfw2v.text import decoding, pieces, rules, texts
 from tfw2v.text.folding import fold
 
 # Python and TensorFlow's ICU may know different versions of Unicode, so keep to settled letters.
@@ -127,7 +127,7 @@ def test_chunk_ends_and_a_full_cache_change_nothing(tmp_path, monkeypatch, size)
     wanted = spelt(tfw2v.Corpus.from_files("a.txt", min_count=1))
     monkeypatch.setattr(decoding, "CHUNK", size)
     monkeypatch.setattr(texts, "CHUNK", size)
-    monkeypatch.setattr(tokenizing, "_MOST_CACHED_PIECES", 3)
+    monkeypatch.setattr(pieces, "_MOST_PIECES", 3)
     assert spelt(tfw2v.Corpus.from_files("a.txt", min_count=1)) == wanted
     assert spelt(tfw2v.Corpus.from_texts([text], min_count=1)) == wanted
 

@@ -45,7 +45,7 @@ def test_resumed_run_ends_with_the_bytes_of_an_unbroken_one(cluster_file, option
         )
     assert not Path("m.w2v").exists()
     taken = []
-    note = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: taken.append(1))
+    note = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: taken.append(1))
     model = tfw2v.train(cluster_file, "m.w2v", resume=True, callbacks=[note], **RUN, **options)
     assert len(taken) == int(model.optimizer.iterations) - steps - 1
     assert stored("m.w2v") == stored("whole.w2v")

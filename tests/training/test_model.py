@@ -32,7 +32,7 @@ def test_history_holds_the_mean_loss_of_a_pair(corpus, engine):
 def test_rate_decays_over_the_whole_fit_and_callbacks_set_its_base(corpus):
     model, decays = compiled(corpus), []
     note = keras.callbacks.LambdaCallback(
-        on_epoch_begin=lambda *_: decays.append(
+        on_epoch_begin=lambda epoch, logs: decays.append(
             float(model.schedule.decay(model.optimizer.iterations)[0])
         )
     )

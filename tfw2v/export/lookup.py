@@ -1,4 +1,4 @@
-"""The graph that TF Serving runs. savedmodel/README.md is the signatures' reference."""
+"""The graph that TF Serving runs. docs/export.md is the signatures' reference."""
 
 import numpy as np
 import tensorflow as tf

@@ -1,11 +1,13 @@
 """Cutting text at ASCII white space, without making a Python string of every piece."""
 
 import contextlib
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
 _SPACE, _NEWLINE = 32, 10
+_MOST_PIECES, _MOST_BYTES = 1 << 20, 1 << 26
 
 # The words tokenizer would drop these from a piece's ends, so fewer pieces are distinct.
 _OUTER_MARKS = np.isin(np.arange(256), list(b"\"'()[],.:;!?"))
@@ -66,34 +68,44 @@ with contextlib.suppress(RuntimeError):  # no writable folder: compile in each p
     _scan.enable_caching()
 
 
+class Pieces(NamedTuple):
+    """A text's pieces, by number. A line break is 0."""
+
+    numbers: np.ndarray
+    new: list[str]  # the pieces that were not seen before
+    first_new: int  # the number of the first of them; lower than before if the table was emptied
+
+
 class PieceTable:
-    """Numbers distinct pieces from 1, in order of first sight. A line break is 0.
+    """Numbers distinct pieces in order of first sight. When it is full, it starts again.
 
     Args:
-        capacity: The most distinct pieces that it will be given.
+        most_in_a_text: The most distinct pieces that one text can hold.
         simplify: Lower ASCII letters, and trim ASCII punctuation from the pieces' ends.
     """
 
-    def __init__(self, capacity: int, *, simplify: bool) -> None:
-        self._simplify = simplify
-        self._table = np.zeros((2 ** capacity.bit_length(), 2), np.int32)  # (start in seen, number)
+    def __init__(self, most_in_a_text: int, *, simplify: bool) -> None:
+        self._rows, self._simplify = 2 ** (_MOST_PIECES + most_in_a_text).bit_length(), simplify
+        self._empty()
+
+    def _empty(self) -> None:
+        self._table = np.zeros((self._rows, 2), np.int32)  # start in `_seen`, number
         self._seen = np.full(1, _SPACE, np.uint8)  # each distinct piece, then a space
-        self._used = self.count = 1
+        self._used = self._count = 1
 
-    @property
-    def size(self) -> int:
-        """The bytes of text that it holds."""
-        return self._used
-
-    def number(self, text: str) -> tuple[np.ndarray, list[str]]:
-        """Return the number of each of a text's pieces, and those pieces that are new."""
+    def __call__(self, text: str) -> Pieces:
+        """Number a text's pieces."""
+        if self._count > _MOST_PIECES or self._used > _MOST_BYTES:
+            self._empty()
         encoded = (text + " ").encode()
         data = np.frombuffer(encoded.lower() if self._simplify else encoded, np.uint8)
         before, found = self._used, np.empty(len(data), np.int32)
         if len(self._seen) <= before + len(data):
             self._seen = np.pad(self._seen, (0, before + len(data)))
         trimmed = _OUTER_MARKS if self._simplify else _NO_MARKS
-        count, self._used = _scan(data, trimmed, self._table, self._seen, before, self.count, found)
+        count, self._used = _scan(
+            data, trimmed, self._table, self._seen, before, self._count, found
+        )
         new = str(self._seen[before : self._used].data, "utf-8").split(" ")[:-1]
-        self.count += len(new)
-        return found[:count], new
+        self._count += len(new)
+        return Pieces(found[:count], new, self._count - len(new))

@@ -34,3 +34,10 @@ def split_words(texts: tf.Tensor) -> tf.RaggedTensor:
     folded = fold(tf.strings.regex_replace(texts, _DROPPED_UNFOLDED, " "))
     kept = tf.strings.regex_replace(folded, _DROPPED, " ")
     return tf_text.regex_split(kept, rf"{_TOKEN}|[^\pL\pN]", keep_delim_regex_pattern=_TOKEN)
+
+
+@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+def words_and_counts(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Return `split_words` flat, with each text's number of words. Eager ragged ops are slow."""
+    words = split_words(texts)
+    return words.values, words.row_lengths()

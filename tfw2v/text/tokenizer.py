@@ -188,10 +188,10 @@ def _visible_parts(pieces: np.ndarray) -> tuple[list[str], Any]:
 
 
 def _apply_rules(pieces: np.ndarray) -> tuple[list[str], Any]:
-    from tfw2v.text.rules import split_words  # imports TensorFlow
+    from tfw2v.text.rules import words_and_counts  # imports TensorFlow
 
-    split = split_words(pieces)
-    return [word.decode() for word in split.values.numpy()], np.diff(split.row_splits.numpy())
+    words, counts = words_and_counts(pieces)
+    return [word.decode() for word in words.numpy()], counts.numpy()
 
 
 def _brief(words: frozenset[str]) -> str | None:

@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from tfw2v.text.numbering import END, Numbering, number_sentences
 from tfw2v.text.segmenting import HAN
 from tfw2v.text.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    from tfw2v.text.pieces import Pieces
+
 LONGEST_PIECE = 1_000_000
-_MOST_CACHED_PIECES, _MOST_CACHED_BYTES = 1 << 20, 1 << 26
 _MOST_HELPERS = 8  # numbering, on one thread, cannot keep up with more
 
 # Where a chunk may end, best first. Chinese may have no white space at all.
@@ -36,41 +38,26 @@ def _require_short(piece: str) -> None:
         )
 
 
-class _PieceCache:
-    """Knows the token numbers of the pieces that it has seen."""
-
-    def __init__(self, tokenizer: Tokenizer, tokens: Numbering) -> None:
-        self._tokenizer, self._tokens = tokenizer, tokens
-        self._forget()
-
-    def _forget(self) -> None:
-        from tfw2v.text.pieces import PieceTable  # imports numba
-
-        simplify = self._tokenizer.folds and not self._tokenizer.user_dict  # a word may end in "!"
-        self._pieces = PieceTable(_MOST_CACHED_PIECES + LONGEST_PIECE + CHUNK, simplify=simplify)
-        self._numbers = np.array([END], np.int32)
-        self._starts = np.array([0, 1])
-
-    def _learn(self, new: list[str]) -> None:
-        _require_short(max(new, key=len))
-        tokens, lengths = self._tokenizer.split_pieces(new)
-        ends = self._starts[-1] + np.cumsum(lengths)
-        self._numbers = np.concatenate([self._numbers, self._tokens(tokens)])
-        self._starts = np.concatenate([self._starts, ends])
-
-    def __call__(self, text: str) -> np.ndarray:
-        """Return the token numbers of prepared text."""
-        if self._pieces.count > _MOST_CACHED_PIECES or self._pieces.size > _MOST_CACHED_BYTES:
-            self._forget()
-        found, new = self._pieces.number(text)
+def _token_numbers(
+    texts: Iterable["Pieces"], tokenizer: Tokenizer, tokens: Numbering
+) -> Iterator[np.ndarray]:
+    """Turn piece numbers into token numbers. Piece p's are `numbers[bounds[p]:bounds[p + 1]]`."""
+    numbers, bounds = np.array([END], np.int32), np.array([0, 1], np.int32)
+    for pieces, new, first_new in texts:
         if new:
-            self._learn(new)
-        starts = self._starts.take(found)
-        lengths = self._starts[1:].take(found) - starts
-        if (lengths == 1).all():
-            return self._numbers.take(starts)
-        shifts = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
-        return self._numbers.take(shifts + np.arange(len(shifts)))
+            _require_short(max(new, key=len))
+            spellings, sizes = tokenizer.split_pieces(new)
+            known = bounds[first_new]
+            numbers = np.concatenate([numbers[:known], tokens(spellings)])
+            bounds = np.concatenate(
+                [bounds[: first_new + 1], known + np.cumsum(sizes, dtype=np.int32)]
+            )
+        places = bounds.take(pieces)
+        lengths = bounds[1:].take(pieces) - places
+        if not (lengths == 1).all():
+            places = np.repeat(places + lengths - np.cumsum(lengths, dtype=np.int32), lengths)
+            places += np.arange(len(places), dtype=np.int32)
+        yield numbers.take(places)
 
 
 def _whole_pieces(chunks: Iterable[str], stops: list[re.Pattern[str]]) -> Iterator[str]:
@@ -86,9 +73,10 @@ def _whole_pieces(chunks: Iterable[str], stops: list[re.Pattern[str]]) -> Iterat
     yield unfinished
 
 
-def _map_ahead(function: Callable[[str], Any], chunks: Iterable[str]) -> Iterator[Any]:
+def _map_ahead(
+    function: Callable[[str], Any], chunks: Iterable[str], helpers: int
+) -> Iterator[Any]:
     """Map on threads, in order, holding only a few chunks at a time."""
-    helpers = min(usable_cores(), _MOST_HELPERS)
     with ThreadPoolExecutor(helpers) as pool:
         waiting: deque[Future[Any]] = deque()
         for chunk in chunks:
@@ -105,5 +93,10 @@ def number_text(chunks: Iterable[str], tokenizer: Tokenizer, tokens: Numbering) 
             (tokenizer.split_line(line[:-1]) for line in lines(chunks)), tokens
         )
         return
+    from tfw2v.text.pieces import PieceTable  # imports numba
+
     whole = _whole_pieces(chunks, [_LAST_STOP, _LAST_HAN] if tokenizer.folds else [_LAST_SPACE])
-    yield from map(_PieceCache(tokenizer, tokens), _map_ahead(tokenizer.prepare, whole))
+    # A dictionary word may end in "!", so then nothing is trimmed.
+    table = PieceTable(LONGEST_PIECE + CHUNK, simplify=tokenizer.folds and not tokenizer.user_dict)
+    prepared = _map_ahead(tokenizer.prepare, whole, min(usable_cores(), _MOST_HELPERS))
+    yield from _token_numbers(_map_ahead(table, prepared, 1), tokenizer, tokens)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-_QUERIES, _SCORES = 512, 1 << 22  # a tile's most rows, and most entries
-_GROUP = 32
+_QUERIES, _SCORES = 256, 1 << 24  # a tile's most rows, and most entries
+_GROUP = 16
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -52,13 +52,19 @@ def nearest(
         k: At most V.
     """
     ids, cosines = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), np.float32)
+    buffer = np.empty(min(_SCORES, len(queries) * len(table)), np.float32)
     for first in range(0, len(queries), _QUERIES):
         batch = slice(first, first + _QUERIES)
-        width = _SCORES // len(queries[batch])
+        count = len(queries[batch])
         held, values = ids[batch, :0], cosines[batch, :0]
-        for start in range(0, len(table), width):
-            scores = queries[batch] @ table[start : start + width].T
-            scores *= scales[start : start + width]
+        for start in range(0, len(table), _SCORES // count):
+            rows = slice(start, start + _SCORES // count)
+            scores = buffer[: count * len(table[rows])].reshape(count, -1)
+            if count > table.shape[1]:  # scale whichever is smaller
+                np.matmul(queries[batch], (table[rows] * scales[rows, None]).T, out=scores)
+            else:
+                np.matmul(queries[batch], table[rows].T, out=scores)
+                scores *= scales[rows]
             columns, top = best(scores, k)
             places, values = best(np.concatenate([values, top], axis=1), k)
             held = np.take_along_axis(np.concatenate([held, columns + start], axis=1), places, 1)

@@ -12,9 +12,12 @@ from side_by_side import HEADER, compare
 
 CHINESE_PEER = """
 import sys, gensim, jieba
-with open(sys.argv[1], encoding="utf-8") as text, open(sys.argv[2] + ".txt", "w", encoding="utf-8") as cut:
-    cut.writelines(" ".join(filter(str.isalnum, jieba.lcut(line.lower()))) + "\\n" for line in text)
-gensim.models.Word2Vec(corpus_file=cut.name, sg=1, workers=2).wv.save_word2vec_format(sys.argv[2], binary=True)
+text, output = sys.argv[1:]
+with open(text, encoding="utf-8") as lines, open(output + ".txt", "w", encoding="utf-8") as cut:
+    for line in lines:
+        print(*filter(str.isalnum, jieba.lcut(line.lower())), file=cut)
+model = gensim.models.Word2Vec(corpus_file=cut.name, sg=1, workers=2)
+model.wv.save_word2vec_format(output, binary=True)
 """
 
 parser = argparse.ArgumentParser(description=__doc__)

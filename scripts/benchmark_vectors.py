@@ -74,7 +74,8 @@ with tempfile.TemporaryDirectory() as scratch:
     compare_files(folder / "vectors.bin", "binary")
     tfw2v.save_model(tfw2v.extend_model(ours, ours.vocabulary), folder / "model")
     theirs.save(str(folder / "gensim.kv"))
-    script = "import sys, gensim; print(gensim.models.KeyedVectors.load(sys.argv[1], mmap='r').most_similar('king'))"
+    script = "from gensim.models import KeyedVectors; import sys\n"
+    script += "print(KeyedVectors.load(sys.argv[1], mmap='r').most_similar('king'))"
     compare(
         "similar, whole process",
         lambda: run("-m", "tfw2v", "similar", folder / "model", "king"),

@@ -28,6 +28,6 @@ model.compile(
 pairs = model.pairs(corpus, batch_size=512, avoid_contexts=True)
 watch = tfw2v.WatchWords([word for word in ("movie", "one", "chip") if word in corpus.vocabulary])
 if given.steps:
-    model.fit(pairs.repeat(), steps_per_epoch=given.steps, callbacks=[watch])
+    model.fit(pairs.repeat(), steps_per_epoch=given.steps, callbacks=[watch], verbose=2)
 else:
-    model.fit(pairs, epochs=3, callbacks=[watch])
+    model.fit(pairs, epochs=3, callbacks=[watch], verbose=2)

@@ -15,7 +15,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def cluster_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("text") / "clusters.txt"
-    path.write_text("".join(" ".join(words) + "\n" for words in corpora.planted_clusters()))
+    path.write_text(
+        "".join(" ".join(words) + "\n" for words in corpora.planted_clusters(sentences=6000))
+    )
     return path
 
 

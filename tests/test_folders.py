@@ -88,3 +88,20 @@ def test_newer_format_is_refused(model_folder):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
     with pytest.raises(tfw2v.InputError, match="upgrade tfw2v"):
         tfw2v.load_vectors("m")
+
+
+@pytest.mark.parametrize("name", ["format-1.model", "format-1.keras"])
+def test_models_of_every_format_version_open_whole(name):
+    model = tfw2v.load_model(Path(__file__).parent / "fixtures" / name)
+    assert model.vectors.tokenize(["The 學習 in New York, .NET"]) == [
+        ["学习", "in", "new_york", ".net"]
+    ]
+    assert (model.options.objective, model.options.window, model.schedule.passes) == (
+        "hierarchical",
+        2,
+        3,
+    )
+    assert model.vocabulary.counts.tolist() == [12, 9, 6, 6, 6]
+    np.testing.assert_array_equal(model.get_weights(), np.arange(30).reshape(2, 5, 3) / 32)
+    assert model.frozen.tolist() == [False, True, False, False, False]
+    assert model.tree.children.tolist() == [[2, 1], [3, -1], [-3, -2], [-5, -4]]

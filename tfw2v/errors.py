@@ -1,5 +1,7 @@
 """The errors that a user can cause. The command line prints them as one line."""
 
+from types import UnionType
+
 
 class Tfw2vError(Exception):
     """Base class of the errors below."""
@@ -18,3 +20,9 @@ class UnknownWordError(Tfw2vError, KeyError):
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would add quotes
+
+
+def require_type(value: object, kind: type | UnionType, wanted: str) -> None:
+    """Refuse an argument of the wrong kind, saying what to pass."""
+    if not isinstance(value, kind):
+        raise InputError(f"expected {wanted}; got a {type(value).__name__}")

@@ -46,7 +46,7 @@ def test_train_is_quiet_reads_standard_input_and_repeats_exactly(cluster_file):
         "Epoch",
         "Saved",
     ]
-    assert "3,000 sentences, 30,000 tokens; a vocabulary of 80 words covers 100.0%" in done.stderr
+    assert "6,000 sentences, 60,000 tokens; a vocabulary of 80 words covers 100.0%" in done.stderr
     again = tfw2v.train(cluster_file, dim=8, epochs=2, threads=1, seed=3).vectors
     assert tfw2v.load_vectors("a").vectors.tobytes() == again.vectors.tobytes()
 
@@ -57,7 +57,11 @@ def test_queries_import_neither_tensorflow_nor_numba(model_folder):
 import contextlib, sys, tfw2v
 from tfw2v.cli.main import main
 m = {str(model_folder)!r}
-for line in ["--help"], ["train", "--help"], ["similar", m, "C1Ｗ1"], ["info", m], ["evaluate", m, "pairs.txt"], ["convert", m, "v.bin"], ["plot", "v.bin", "c1w1", "-o", "p.png"], ["export", m, "--projector", "p"]:
+for line in (
+    ["--help"], ["train", "--help"], ["similar", m, "C1Ｗ1"], ["info", m],
+    ["evaluate", m, "pairs.txt"], ["convert", m, "v.bin"],
+    ["plot", "v.bin", "c1w1", "-o", "p.png"], ["export", m, "--projector", "p"],
+):
     try:
         main(line)
     except SystemExit as stop:
@@ -146,12 +150,12 @@ def test_tables_align_and_show_words_as_text(cli):
 )
 def test_a_mistake_gets_one_line(cli, model_folder, line, message):
     Path("empty.txt").touch()
-    Path("text.txt").write_text("a few words")
+    Path("text.txt").write_text("Chapter 1")
     output = cli(*(model_folder if word == "MODEL" else word for word in line.split()), fails=True)
     (error,) = (row for row in output.err.splitlines() if not row.startswith("Read "))
     assert message in error
     assert sorted(os.listdir()) == ["empty.txt", "text.txt"]
-    assert Path("text.txt").read_text() == "a few words"
+    assert Path("text.txt").read_text() == "Chapter 1"
 
 
 def test_demo(cli):

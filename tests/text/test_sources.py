@@ -67,6 +67,7 @@ def test_other_encodings_need_the_option(encoding, line):
     ("name", "table"),
     [
         ("a.csv", TABLE),
+        ("a.csv", "Text\n\n" + TABLE),
         ("a.csv", "\ufeff" + TABLE.replace("\n", "\r\n")),
         ("a.csv", TABLE.replace("\n", "\r")),
         ("a.csv", "Reviews, 2020\n\n" + TABLE.replace("id,text", " ID , Text ") + ",\n\n"),
@@ -75,7 +76,8 @@ def test_other_encodings_need_the_option(encoding, line):
         ("a.tsv", "\ttext\n0\tgood, cheap\n1\t很好\t\n2\tsecond line"),
         (
             "a.jsonl",
-            '{"text": "good, cheap"}\n\n{"text": null}\n{"text": NaN}\n{"Text": "很好\\nsecond line\\ud83d"}',
+            '{"text": "good, cheap"}\n\n{"text": null}\n{"text": NaN}\n'
+            '{"Text": "很好\\nsecond line\\ud83d"}',
         ),
     ],
 )
@@ -99,6 +101,15 @@ def test_very_long_cell():
         ("a.csv", "id,text\n1,a\n2,a, b\n", "text", "line 3: the row has 3 cells"),
         ("a.csv", "id,text\n1,a\nb\n", "text", "line 3: the row has 1 cells"),
         ("a.csv", 'id,text\n1,a\n2,"b\n3,c\n', "text", "line 3: a quoted cell is not closed"),
+        (
+            "a.csv",
+            "id,body,kind\n1,a,image\n2,b,text\n3,c,video",
+            "text",
+            "it has 'id', 'body', 'kind'",
+        ),
+        ("a.csv", "id,text,note\n1,a,b\n2,a, b,\n", "text", "line 3: the row has 4 cells"),
+        ("a.csv", "id,text,note\n1,a\nb,c\n", "text", "line 3: the row has 2 cells"),
+        ("a.json", '{"text": "a"}', None, "--column"),
         ("a.csv", "text,text\na,b", "text", "more than one column"),
     ],
 )

@@ -52,6 +52,7 @@ def test_words_fold_as_tensorflow_does(word):
         ("a\u00a0b\u3000c\u200b \ufeffd\u00ad \x07 \u2060", "a|b|c|d"),
         ("好&hellip;&amp;hellip;&#20013;&nbsp;x<br />y 很好&hellip", "好|中|x|y|很|好"),
         ("see http://a.com/x?y=1 看www.b.cn好", "see|看|好"),
+        ("www.b.com,great,phone \x1b[32m10²\x1b[0m m²", "great|phone|10|2|m2"),
         ("good😀👍🏽❤️🇨🇳", "good|😀|👍|❤|🇨🇳"),
         ("我买了T恤、t恤和Ｕ盘，学C++语言。", "我|买|了|t恤|t恤|和|u盘|学|c++|语言"),
         ("Android版iPhone手机，2008，2009年①5个", "android|版|iphone|手机|2008|2009|年|5|个"),
@@ -81,12 +82,23 @@ def test_whitespace_tokenizer_keeps_tokens():
 
 
 def test_user_dictionary_wins(tmp_path):
-    lines = "\ufeff科学院计算 3 n \r\n哈利·波特 nr\r\n\r\nEdu Trust认证 2000\r\n.NET\r\nai\r\nnew york\r\n"
+    lines = "\ufeff科学院计算 3 n \r\n哈利·波特 nr\r\n\r\n"
+    lines += "Edu Trust认证 2000\r\n.NET\r\nai\r\nnew york\r\n"
     (tmp_path / "dict.txt").write_bytes(lines.encode())
     got = tokens(
         "中国科学院计算所和哈利·波特的edu trust认证, .Net said New York", user_dict="dict.txt"
     )
     assert got == "中国|科学院计算|所|和|哈利·波特|的|edu trust认证|.net|said|new york"
+
+
+def test_dictionary_words_that_look_like_a_word_and_a_tag(tmp_path):
+    (tmp_path / "dict.txt").write_text("vitamin c\n苹果 iphone\n机器学习 3 N\nwindows 10 5\n")
+    words = ["vitamin c", "苹果 iphone", "机器学习", "windows 10"]
+    assert (
+        tokens(" ".join(words), user_dict="dict.txt")
+        == tokens(" ".join(words), user_dict=words)
+        == "|".join(words)
+    )
 
 
 def test_han_only_and_simplified():

@@ -31,8 +31,8 @@ def stored(folder):
     ("options", "steps"),
     [
         ({}, 9),
-        ({}, 6),
-        ({}, 20),
+        ({}, 5),
+        ({}, 17),
         ({"engine": "graph", "architecture": "cbow"}, 2),
         ({"objective": "softmax"}, 100),
     ],
@@ -69,7 +69,7 @@ def test_other_text_or_settings_are_refused_by_name(corpus, interrupted):
     ):
         tfw2v.train(corpus, "m.w2v", resume=True, **RUN | {"epochs": 4, "window": 2})
     with pytest.raises(tfw2v.InputError, match="the text is"):
-        tfw2v.train(planted_clusters()[::-1], "m.w2v", resume=True, **RUN)
+        tfw2v.train(planted_clusters(sentences=6000)[::-1], "m.w2v", resume=True, **RUN)
     assert stored("m.w2v.checkpoint") == interrupted
 
 

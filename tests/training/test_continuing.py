@@ -53,3 +53,10 @@ def test_drift_is_the_cosine_distance():
     old = tfw2v.WordVectors(["a", "b", "gone"], [[1, 0], [0, 1], [1, 1]])
     moved = tfw2v.drift(old, tfw2v.WordVectors(["b", "a"], [[3, 0], [2, 0]]))
     assert (moved.mean, moved.farthest) == (0.5, [("b", 1.0)])
+
+
+def test_new_words_are_spelt_as_the_old_ones_were(model_folder):
+    new = tfw2v.train([["C1W1", "New"]] * 9, start_from=model_folder, epochs=1).vocabulary
+    assert set(new) - set(tfw2v.load_vectors(model_folder)) == {"new"}
+    with pytest.raises(tfw2v.InputError, match="--tokenizer whitespace"):
+        tfw2v.train(iter(["The King"] * 9), start_from=tfw2v.WordVectors(["King"], [[1.0]]))

@@ -17,6 +17,13 @@ from tfw2v.training.huffman import HuffmanTree
 PAIRINGS = list(itertools.product([False, True], repeat=2))
 
 
+@pytest.fixture(autouse=True, scope="module")
+def threads_for_any_batch():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tfw2v.training.engines.fused.engine._BLOCKS_PER_THREAD", 0.5)
+        yield
+
+
 def random_case(seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, spread=0.5):
     random, span = np.random.default_rng(seed), BLOCK + 2 * halo
     windows = random.integers(1, halo + 2, (1, BLOCK))
@@ -40,7 +47,7 @@ def run(kind, inputs, outputs, blocks, rule, rate, learn=(True, True)):
         engine = FusedEngine(*tables, rule, threads=kind)
     else:
         engine = GraphEngine(*tables, rule, group=2, xla=kind == "xla")
-    totals = engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(rate), tf.ones(2), learn)
+    totals = engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(rate), tf.ones([]), learn)
     return *(table.numpy() for table in tables), *totals.numpy()
 
 

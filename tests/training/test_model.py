@@ -33,7 +33,7 @@ def test_rate_decays_over_the_whole_fit_and_callbacks_set_its_base(corpus):
     model, decays = compiled(corpus), []
     note = keras.callbacks.LambdaCallback(
         on_epoch_begin=lambda epoch, logs: decays.append(
-            float(model.schedule.decay(model.optimizer.iterations)[0])
+            float(model.schedule.decay(model.optimizer.iterations))
         )
     )
     for _ in range(2):
@@ -232,3 +232,26 @@ def test_curves_and_watched_words(corpus):
     np.testing.assert_allclose(rate, np.linspace(0.025, 0, len(rate) + 1)[1:], atol=1e-5)
     assert min(speed) > 0
     assert Path("logs/projector_config.pbtxt").exists()
+
+
+def test_another_models_dataset_is_refused_unless_it_means_the_same(corpus):
+    model, dataset = compiled(corpus), compiled(corpus).dataset(corpus)
+    assert model.evaluate(dataset, verbose=0) == model.evaluate(dataset, verbose=0)
+    small = compiled(tfw2v.Corpus.from_sentences([["a", "b"]] * 9))
+    for other in small, compiled(corpus, architecture="cbow"):
+        with pytest.raises(tfw2v.InputError, match="make it again"):
+            other.fit(dataset)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="another model's vocabulary"):
+        small.fit(dataset.take(1), verbose=0)
+
+
+def test_saved_weights_keep_their_words_and_layers_their_flags(corpus):
+    model = compiled(corpus)
+    model.input_embedding.trainable = False
+    model.save("m.keras")
+    assert [layer.trainable for layer in tfw2v.load_model("m.keras").layers] == [False, True]
+    model.save_weights("m.weights.h5")
+    compiled(corpus).load_weights("m.weights.h5")
+    other = tfw2v.Word2Vec(tfw2v.Vocabulary(corpus.vocabulary.words[::-1]), dim=16)
+    with pytest.raises(ValueError, match="other words"):
+        other.load_weights("m.weights.h5")

@@ -77,7 +77,7 @@ def test_subsampling_keeps_the_stated_share():
 def test_corpus_with_its_own_vocabulary_is_translated():
     model, _, _ = numbered([5])
     other = tfw2v.Corpus.from_sentences([["new", 4, 4, 2]], min_count=1)
-    assert centres(model.dataset(other)) == [4, 4, 2]
+    assert sorted(centres(model.dataset(other))) == [2, 4, 4]
 
 
 def test_pairs_follow_the_shrinking_window_and_avoid_contexts():

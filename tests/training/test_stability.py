@@ -49,3 +49,24 @@ def test_clusters_are_as_pure_as_gensims(engine):
         for s in range(5)
     ]
     assert np.mean(ours) > np.mean([gensims_purity(seed) for seed in range(5)]) - 0.03
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_learn_as_one_does(engine, threads):
+    corpus = tfw2v.Corpus.from_sentences(planted_clusters(clusters=30, sentences=45_000))
+    one, several = (
+        tfw2v.train(corpus, dim=16, sample=0, epochs=1, engine=engine, threads=n)
+        for n in (1, threads)
+    )
+    losses = [model.evaluate(one.dataset(corpus), verbose=0) for model in (one, several)]
+    assert losses[1] == pytest.approx(losses[0], rel=0.02)
+    assert purity(several.vectors) > 0.99
+
+
+def test_barely_enough_text_trains_as_well_as_in_gensim(engine):
+    ours, theirs = [], []
+    for seed in range(5):
+        sentences = planted_clusters(seed, clusters=8, size=8, sentences=400, noise=0.1)
+        ours.append(purity(tfw2v.train(sentences, seed=seed, engine=engine).vectors))
+        theirs.append(purity(gensim.models.Word2Vec(sentences, sg=1, workers=1, seed=seed).wv))
+    assert np.mean(ours) > np.mean(theirs) - 0.03

@@ -57,6 +57,13 @@ def test_nothing_covered_has_no_score():
         assert (score.value, score.coverage) == (None, 0)
 
 
+@pytest.mark.parametrize("score", ["", "nan", "n/a", "#REF!", "about 8"])
+def test_spoilt_first_pair_is_not_taken_for_a_header(score):
+    Path("p.tsv").write_text(f"a\tb\t{score}\nc\td\t1\n")
+    with pytest.raises(tfw2v.InputError, match="line 1"):
+        tfw2v.evaluate(OURS, "p.tsv")
+
+
 def test_broken_line_is_named():
     Path("q.txt").write_text(": s\na b c d\na b c\n")
     with pytest.raises(tfw2v.InputError, match="line 3"):

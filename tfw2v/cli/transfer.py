@@ -20,19 +20,20 @@ def convert(
 ) -> None:
     """Write vectors as word2vec binary (.bin) or text (.txt, .vec), compressed if so named."""
     from tfw2v.files import format_suffix
+    from tfw2v.vectors.readers import is_word2vec_file
+    from tfw2v.vectors.writers import is_binary
 
     if format_suffix(target) not in (".bin", ".txt", ".vec"):
         raise InputError(
             f"{target} must end in .bin, .txt or .vec, and then may in .gz, .bz2 or .xz"
         )
-    if target.exists():
-        try:  # a slip such as `convert model corpus.txt` must not cost the corpus
-            tfw2v.load_vectors(target, limit=1, encoding="latin-1")
-        except InputError:
-            if target.stat().st_size:
-                raise InputError(
-                    f"{target} exists and is not a vector file; pick another name"
-                ) from None
+    # A slip such as `convert model corpus.txt` must not cost the corpus.
+    if (
+        target.exists()
+        and target.stat().st_size
+        and not is_word2vec_file(target, is_binary(target, None))
+    ):
+        raise InputError(f"{target} exists and is not a vector file; pick another name")
     vectors = tfw2v.load_vectors(source, **options)
     vectors.save_word2vec_format(target)
     say(f"Wrote {len(vectors):,} vectors to {target}")

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
 from tfw2v.text.numbering import END, Numbering, number_sentences
 from tfw2v.text.phrases import Phrases
@@ -23,16 +23,30 @@ class CorpusBuilder:
 
     def __init__(self, options: Mapping[str, Any], known: Vocabulary | None) -> None:
         parse(options, *CORPUS_GROUPS)
+        require_type(known, Vocabulary | None, "model.vocabulary")
         # Words from a vector file have no counts, and no settings to hand on.
         earlier = known if known is not None and known.counts.any() else None
         self.tokenizer = Tokenizer.create(options, earlier.tokenizer if earlier else None)
+        if (
+            known is not None
+            and not earlier
+            and self.tokenizer.folds
+            and "tokenizer" not in options
+        ):
+            _require_folded(known)
         limits = (earlier.limits.as_dict() if earlier else {}) | pick(options, VocabularyOptions)
         self._limits, self._known, self._tokens = VocabularyOptions(**limits), known, Numbering()
 
         wanted, tuning = options.get("phrases"), pick(options, PhraseOptions)
         self._phrases = wanted if isinstance(wanted, Phrases) else Phrases()
         self._learning = PhraseOptions(**tuning) if wanted is True or tuning else None
+        if tuning and wanted not in (True, None):
+            raise InputError(f"no phrases are learned here, so {', '.join(tuning)} cannot apply")
         if earlier:
+            if tuning:
+                raise InputError(
+                    f"the earlier text's phrases carry over, so {', '.join(tuning)} cannot apply"
+                )
             if (self._learning or self._phrases) and not earlier.phrases.passes:
                 raise InputError("the earlier text was read without phrases, and so this must be")
             self._phrases, self._learning = earlier.phrases, None
@@ -43,7 +57,7 @@ class CorpusBuilder:
 
     def from_sentences(self, sentences: Iterable[Iterable[Any]]) -> CorpusFields:
         """Build from lists of tokens."""
-        return self._build(number_sentences(sentences, self._tokens))
+        return self._build(number_sentences(sentences, self._tokens, self.tokenizer.normalize))
 
     def _build(self, chunks: Iterable[np.ndarray]) -> CorpusFields:
         tokens, phrases = self._tokens, self._phrases
@@ -84,6 +98,16 @@ class CorpusBuilder:
                 f"{counts.max()}); lower --min-count, or use more text"
             )
         return order[keep]
+
+
+def _require_folded(known: Vocabulary) -> None:
+    """Refuse to guess where folded text would miss many of a vector file's words."""
+    cased = [word for word in known.words[:10_000] if word != word.lower()]
+    if len(cased) > min(len(known), 10_000) / 100:
+        raise InputError(
+            f"the vectors have capitals, as in {cased[0]!r}; pass --tokenizer whitespace to match "
+            "them, or --tokenizer words to train lower-case words beside them"
+        )
 
 
 def _require_unicode(words: list[str]) -> None:

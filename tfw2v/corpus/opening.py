@@ -53,7 +53,8 @@ def _from_names(names: list[Any], known: Vocabulary | None, options: dict[str, A
 
 def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
     settings = corpus.vocabulary.settings()
-    if fixed := [name for name, value in options.items() if settings.get(name) != value]:
+    made = settings | {"phrases": bool(settings["phrases"])}
+    if fixed := [name for name, value in options.items() if made.get(name) != value]:
         raise InputError(f"the corpus is already made, so {', '.join(fixed)} cannot change")
     if known is not None and known.counts.any() and corpus.vocabulary.tokenizer != EXACT:
         read_alike = {k: v for k, v in known.settings().items() if k not in known.limits.as_dict()}

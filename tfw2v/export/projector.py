@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.files import PathLike, writing
 from tfw2v.text.display import visible
 from tfw2v.vectors.word_vectors import WordVectors
@@ -23,6 +23,7 @@ _CONFIG = b"""embeddings {
 
 def export_projector(vectors: WordVectors, folder: PathLike) -> Path:
     """Write the most frequent words for `tensorboard --logdir FOLDER`, and return the folder."""
+    require_type(vectors, WordVectors, "model.vectors")
     folder, vocabulary = Path(folder), vectors.vocabulary
     config = folder / "projector_config.pbtxt"
     if config.exists() and config.read_bytes() != _CONFIG:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.export.lookup import Lookup
 from tfw2v.files import PathLike, sync
 from tfw2v.vectors.word_vectors import WordVectors
@@ -15,8 +15,7 @@ from tfw2v.vectors.word_vectors import WordVectors
 
 def export_savedmodel(vectors: WordVectors, base: PathLike) -> Path:
     """Write the next numbered version under `base`, and return its path."""
-    if not isinstance(vectors, WordVectors):
-        raise InputError(f"expected model.vectors; got a {type(vectors).__name__}")
+    require_type(vectors, WordVectors, "model.vectors")
     if not np.isfinite([vectors.vectors.min(), vectors.vectors.max()]).all():
         raise InputError("the vectors hold NaN or infinity, so they were not exported")
     base = Path(base)

@@ -64,8 +64,8 @@ def _token_batches(sentences: Iterable[Iterable[Any]]) -> Iterator[list[Any]]:
                     "each sentence must be a list of tokens, such as ['a', 'cat']; "
                     f"got {sentence!r:.60}"
                 )
-            if isinstance(sentence, np.ndarray):
-                sentence = sentence.tolist()
+            if hasattr(sentence, "__array__"):
+                sentence = np.asarray(sentence).tolist()
             elif isinstance(sentence, Set):  # its own order changes from run to run
                 sentence = sorted(sentence, key=str)
         batch += sentence

@@ -9,7 +9,9 @@ from tfw2v.text.folding import CURLY_APOSTROPHE
 _DROPPED_UNFOLDED = (
     "[\u2460-\u249b\u24ea-\u24ff\u2776-\u2793\u3220-\u3229\u3251-\u325f\u3280-\u3289™℠，]"
 )
-_DROPPED = r"(?:\b(?:https?|ftp)://|\bwww\.)[!-~]+|<br\b"  # addresses, and HTML's line break
+_RAISED_AFTER_DIGIT = "([0-9])([¹²³⁰-⁹¼-¾⅐-⅞])"  # 10² is not 102
+# Web addresses, HTML's line break, and terminal colours.
+_DROPPED = r"(?:\b(?:https?|ftp)://|\bwww\.)[!#-+--;=?-~]+|<br\b|\x1b\[[0-9;]*m"
 
 _UNIT = r"(?:\pN(?:\.\pN+|,\pN{3})+|[\pL\pN]\pM*)"
 _EMOJI = "[\u2600-\u27bf\u2b50\u2b55\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
@@ -31,6 +33,7 @@ def fold(texts: tf.Tensor) -> tf.Tensor:
 
 def split_words(texts: tf.Tensor) -> tf.RaggedTensor:
     """Cut [N] strings into [N, None] folded words."""
+    texts = tf.strings.regex_replace(texts, _RAISED_AFTER_DIGIT, r"\1 \2")
     folded = fold(tf.strings.regex_replace(texts, _DROPPED_UNFOLDED, " "))
     kept = tf.strings.regex_replace(folded, _DROPPED, " ")
     return tf_text.regex_split(kept, rf"{_TOKEN}|[^\pL\pN]", keep_delim_regex_pattern=_TOKEN)

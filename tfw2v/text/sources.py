@@ -27,7 +27,7 @@ def _is_hidden(name: str) -> bool:
 def _within(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
-    elif not (MODEL.holds(path) or CORPUS.holds(path)):
+    elif not (MODEL.holds(path) or CORPUS.holds(path) or any(path.glob("events.out.tfevents.*"))):
         for child in sorted(path.iterdir()):
             if not _is_hidden(child.name):
                 yield from _within(child)
@@ -48,6 +48,8 @@ def find_files(names: PathLike | Iterable[PathLike]) -> list[Path]:
         if not matches:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name[:200])
         found = dict.fromkeys(path for match in matches for path in _within(Path(match)))
+        if CORPUS.holds(name):
+            raise InputError(f"{name} is a saved corpus; train on it alone")
         if not found:
             raise InputError(f"{name} holds no text files")
         paths += list(found)

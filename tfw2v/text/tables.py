@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tfw2v.errors import InputError
+from tfw2v.files import format_suffix
 from tfw2v.options import ReadingOptions
 
-TABLE_SUFFIXES = ".csv", ".tsv", ".jsonl", ".ndjson"
+TABLE_SUFFIXES = ".csv", ".tsv", ".json", ".jsonl", ".ndjson"
 
 _DELIMITERS = ",", "\t", ";", "|"
 _NO_DELIMITER = "\0"  # decoded text never holds it
@@ -69,37 +70,61 @@ def _rows(
 
 def _find_header(head: list[str], name: str, column: str | None) -> tuple[int, str, list[str], int]:
     """Return the first row that names the column: its line, delimiter, cells and the place."""
-    readings = []
-    for number, line in enumerate(head, 1):
-        ways = [
-            (d, next(csv.reader([line[:100_000]], delimiter=d, skipinitialspace=True)))
-            for d in _DELIMITERS
-        ]
-        for delimiter, cells in sorted(ways, key=lambda way: -len(way[1])):
-            if (place := _place(name, column, cells)) is not None:
-                return number, delimiter if len(cells) > 1 else _NO_DELIMITER, cells, place
-        readings.append(
-            [cell for cell in max((cells for _, cells in ways), key=len) if cell.strip()]
-        )
-    likeliest = next((row for row in readings if len(row) > 1), next(filter(None, readings), []))
+    ways = [sorted(_ways_to_cut(line), key=lambda way: -len(way[1])) for line in head]
+    found = (
+        (number, delimiter if len(cells) > 1 else _NO_DELIMITER, cells, place)
+        for number, line_ways in enumerate(ways, 1)
+        for delimiter, cells in line_ways
+        if (place := _place(name, column, cells)) is not None
+    )
+    filled = [[cell for cell in line_ways[0][1] if cell.strip()] for line_ways in ways]
+    if first := next(found, None):
+        number, _, cells, _ = first
+        # A title may be the column's name, and then the next row that holds anything is the header.
+        below = next((n for n, row in enumerate(filled, 1) if n > number and row), None)
+        if len(filled[number - 1]) == 1:
+            return next((row for row in found if row[0] == below and len(row[2]) > 1), first)
+        # Under full rows of the same width, the name is only a value.
+        if [len(row) for row in filled[max(number - 3, 0) : number - 1]] != [len(cells)] * 2:
+            return first
+    likeliest = next((row for row in filled if len(row) > 1), next(filter(None, filled), []))
     raise _no_such_column(name, column, likeliest)
+
+
+def _ways_to_cut(line: str) -> Iterator[tuple[str, list[str]]]:
+    for delimiter in _DELIMITERS:
+        yield (
+            delimiter,
+            next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)),
+        )
 
 
 def _delimited(
     head: list[str], rest: Iterator[str], name: str, options: ReadingOptions
 ) -> Iterator[str]:
     skipped, delimiter, header, place = _find_header(head, name, options.column)
-    for line, row in _rows(
-        itertools.chain(head[skipped:], rest), name, delimiter, options, skipped
-    ):
-        if len(row) != len(header) and (len(row) <= place or "".join(row[len(header) :]).strip()):
-            if "".join(row).strip():
-                raise InputError(
-                    f"{name}, line {line:,}: the row has {len(row)} cells and the header "
-                    f"{len(header)}; a cell that holds {delimiter!r} or a line break needs quotes"
-                )
-        elif row != header or len(header) == 1:  # joined files repeat their header
-            yield row[place]
+    rows = _rows(itertools.chain(head[skipped:], rest), name, delimiter, options, skipped)
+    width, usual, before = len(header), 0, 0
+    for line, row in rows:
+        if not "".join(row).strip() or (row == header and width > 1):  # joined files repeat it
+            continue
+        usual = usual or len(row)
+        # Empty cells may be left off a row's end, or every row may end in a delimiter. But two
+        # short rows that make one whole are a line break, and one long row is a stray delimiter.
+        too_long = len(row) > width and (
+            "".join(row[width:]).strip() or (len(row) != usual and place < width - 1)
+        )
+        if (
+            too_long
+            or len(row) <= place
+            or (max(before, len(row)) < width and before + len(row) == width + 1)
+        ):
+            raise InputError(
+                f"{name}, line {line:,}: the row has {len(row)} cells and the header {width}; "
+                f"a cell that holds {delimiter!r} or a line break needs quotes"
+            )
+        before = len(row)
+        yield row[place]
 
 
 def _json_lines(lines: Iterable[str], name: str, column: str | None) -> Iterator[str]:
@@ -136,7 +161,7 @@ def read_column(lines: Iterator[str], name: str, options: ReadingOptions) -> Ite
     """Yield the cells of `options.column`."""
     head = list(itertools.islice(lines, _HEADER_LINES))
     first = next(filter(None, map(str.strip, head)), "")
-    if first.startswith(("{", "[{")) or first == "[":
+    if first.startswith("{") or "json" in format_suffix(name):
         yield from _json_lines(itertools.chain(head, lines), name, options.column)
     elif first or len(head) == _HEADER_LINES:
         yield from _delimited(head, lines, name, options)

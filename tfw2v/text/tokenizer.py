@@ -76,7 +76,7 @@ class Tokenizer:
         stopwords = [
             w for w in entries(lists.stopwords, encoding) if not (made.folds and is_symbol(w))
         ]
-        dictionary = dictionary_words(entries(lists.user_dict, encoding))
+        dictionary = dictionary_words(lists.user_dict, encoding)
         if options.separator and made.folds:
             raise InputError(
                 "with a separator items are kept exactly, so the tokenizer cannot be words"

@@ -10,8 +10,8 @@ from tfw2v.errors import InputError
 from tfw2v.text.decoding import read_text
 
 # jieba's format: a word, then perhaps a frequency, then perhaps a part of speech.
-_DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+([0-9]+)(?:\.[0-9]+)?)?(?:\s+([a-z]+))?")
-_PARTS_OF_SPEECH = re.compile(r"[a-z]{1,2}|[nuv][a-z]{2}|nrfg|eng")
+_WITH_FREQUENCY = re.compile(r"(.+?)\s+([0-9]+)(?:\.[0-9]+)?(?:\s+[A-Za-z]\w*)?")
+_WITH_TAG = re.compile(r"(.*[^\0-\x7f].*?)\s+(?:[A-Za-z]{1,3}[0-9]?|nrfg)")  # but not "vitamin c"
 
 
 def entries(source: Any, encoding: str) -> list[str]:
@@ -33,15 +33,17 @@ def is_symbol(entry: str) -> bool:
     )
 
 
-def dictionary_words(lines: list[str]) -> list[str]:
-    """Return the words of a dictionary in jieba's format."""
-    words = []
-    for line in lines:
-        word, frequency, tag = _DICTIONARY_LINE.fullmatch(line).groups()  # type: ignore[union-attr]
-        if frequency and not int(frequency):
-            raise InputError(
-                f"the dictionary line {line!r} has frequency 0; to split a word, list its parts"
-            )
-        is_tagged = frequency or not tag or not word.isascii() or _PARTS_OF_SPEECH.fullmatch(tag)
-        words.append(word if is_tagged else line)
-    return words
+def dictionary_words(source: Any, encoding: str) -> list[str]:
+    """Return the words of a list, or of a file in jieba's format."""
+    lines = entries(source, encoding)
+    return list(map(_word_of, lines)) if isinstance(source, str | os.PathLike) else lines
+
+
+def _word_of(line: str) -> str:
+    counted = _WITH_FREQUENCY.fullmatch(line)
+    if counted and not int(counted[2]):
+        raise InputError(
+            f"the dictionary line {line!r} has frequency 0; to split a word, list its parts"
+        )
+    match = counted or _WITH_TAG.fullmatch(line)
+    return match[1].strip() if match else line

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.vocabulary import Vocabulary
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.options import ModelOptions
 from tfw2v.training.blocks import BLOCK, NO_SENTENCE, Blocks
 from tfw2v.training.sampling import (
@@ -19,6 +19,7 @@ from tfw2v.training.sampling import (
 )
 
 _MOST_SHARED = 96
+_FEWEST_BLOCKS = 256  # in an epoch; a tiny corpus learns less from fewer, fuller ones
 _MARGIN = 64  # raw words read past a stretch's end for each halo word, as subsampling thins them
 
 
@@ -35,8 +36,7 @@ class BlockMaker:
     """Makes the blocks of any stretch of a corpus, in the ids of a model's vocabulary."""
 
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary, options: ModelOptions) -> None:
-        if not isinstance(corpus, Corpus):
-            raise InputError(f"expected a tfw2v.Corpus; got a {type(corpus).__name__}")
+        require_type(corpus, Corpus, "a tfw2v.Corpus")
         self.corpus, self.options = corpus, options
         self.halo = min(options.window, corpus.longest_sentence - 1)
         self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options)
@@ -51,6 +51,7 @@ class BlockMaker:
         self._model_ids = None if corpus.vocabulary is vocabulary else model_ids
         keep = keep_probabilities(corpus.vocabulary.counts, options.sample)
         self._subsample = Subsampler(keep * (model_ids >= 0))
+        self._centres = int(np.clip(keep @ corpus.vocabulary.counts // _FEWEST_BLOCKS, 1, BLOCK))
         self.sample_negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
 
     def __call__(
@@ -63,7 +64,7 @@ class BlockMaker:
         kept = self._subsample(ids, random)
         words = ids.take(kept) if self._model_ids is None else self._model_ids.take(ids.take(kept))
         first, last = np.searchsorted(kept, [start - low, stop - low])
-        starts = random.permutation(np.arange(first, last, BLOCK))
+        starts = random.permutation(np.arange(first, last, self._centres))
 
         def framed(stream: np.ndarray, padding: int) -> np.ndarray:
             padded = np.pad(stream, (self.halo, BLOCK + self.halo), constant_values=padding)
@@ -74,7 +75,8 @@ class BlockMaker:
             windows = random.integers(1, window + 1, shape, np.int32)
         else:  # the engines use the draw's expectation
             windows = np.full(shape, window, np.int32)
-        windows[starts + BLOCK > last, (last - first) % BLOCK :] = 0
+        windows[:, self._centres :] = 0
+        windows[starts + self._centres > last, (last - first) % self._centres :] = 0
         negatives = self.sample_negatives(len(starts) * self.shared, random)
         return Blocks(
             words=framed(words, 0),

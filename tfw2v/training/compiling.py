@@ -45,6 +45,8 @@ def settle(options: ModelOptions, optimizer: Any, loss: Any, metrics: bool) -> t
         if isinstance(optimizer, EngineSGD):
             return optimizer, None
     if optimizer is None:
-        optimizer = keras.optimizers.Adam(options.rate) if softmax else "adam"
+        optimizer = (
+            keras.optimizers.Adam(options.rate) if softmax or options.learning_rate else "adam"
+        )
     usual = "sparse_categorical_crossentropy" if softmax else "binary_crossentropy"
     return optimizer, _loss_on_logits(loss or usual)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.options import require_same
 from tfw2v.training.model import Word2Vec
 from tfw2v.vectors.search import unit
@@ -34,13 +34,13 @@ def extend_model(
         freeze: Keep the old words' vectors bit for bit.
         **options: Settings to change, as for `Word2Vec`.
     """
-    if not isinstance(old, Word2Vec | WordVectors):
-        raise InputError(f"expected a Word2Vec or WordVectors; got a {type(old).__name__}")
+    require_type(old, Word2Vec | WordVectors, "a Word2Vec or WordVectors")
+    require_type(new, Vocabulary, "corpus.vocabulary")
     model = Word2Vec(old.vocabulary.merged_with(new), **inherited_options(old, options))
     rows = old.vocabulary.ids_in(model.vocabulary)
     model.frozen[rows] = freeze
     if not isinstance(old, Word2Vec):
-        _set_rows(model.input_embedding, rows, old.vectors)
+        _set_rows(model.input_embedding, rows, np.asarray(old.vectors))
         return model
     inputs, outputs = old.tables()
     _set_rows(model.input_embedding, rows, inputs)
@@ -67,6 +67,8 @@ class Drift:
 
 def drift(old: WordVectors, new: WordVectors, topn: int = 5) -> Drift:
     """Measure how far the words of `old` have moved in `new`."""
+    for vectors in old, new:
+        require_type(vectors, WordVectors, "model.vectors")
     rows = old.vocabulary.ids_in(new.vocabulary)
     shared = np.flatnonzero(rows >= 0)
     if not shared.size:

@@ -1,5 +1,6 @@
 """Noticing that training has run away, before anything saves the result."""
 
+import logging
 import math
 from typing import Any
 
@@ -32,6 +33,8 @@ class StopOnDivergence(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         """Check that a new model ends no worse than it began."""
+        if not logs.get("loss", 1) and self.model.schedule.progress == 1:
+            logging.getLogger(__name__).warning("The last epoch had no pairs; is `sample` too low?")
         if self._is_new and self.model.schedule.progress == 1:
             self._check(logs["loss"], _IN_THE_LAST_EPOCH)
 

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import json
 import os
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.vocabulary import Vocabulary, Word
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.export.savedmodel import export_savedmodel
 from tfw2v.files import PathLike, replacing
 from tfw2v.machine import require_memory
@@ -61,8 +62,7 @@ class Word2Vec(keras.Model):
     def __init__(self, vocabulary: Vocabulary, *, name: str = "word2vec", **options: Any) -> None:
         if keras.backend.backend() != "tensorflow":
             raise InputError("tfw2v needs Keras on TensorFlow; set KERAS_BACKEND=tensorflow")
-        if not isinstance(vocabulary, Vocabulary):
-            raise InputError(f"expected corpus.vocabulary; got a {type(vocabulary).__name__}")
+        require_type(vocabulary, Vocabulary, "corpus.vocabulary")
         super().__init__(name=name, dtype="float32")
         self.vocabulary = vocabulary
         self.options, machine = parse(options, ModelOptions, MachineOptions)
@@ -135,8 +135,7 @@ class Word2Vec(keras.Model):
         maker = BlockMaker(corpus, self.vocabulary, self.options)
         steps = steps or self.engine.steps_per_epoch(len(corpus))
         dataset = block_dataset(maker, steps, self.schedule.next_pass, self.engine.threads)
-        dataset.words_per_step = corpus.tokens_read / steps
-        return dataset
+        return self._labelled(dataset, corpus)
 
     def pairs(
         self, corpus: Corpus, batch_size: int = 512, *, avoid_contexts: bool = False
@@ -148,8 +147,16 @@ class Word2Vec(keras.Model):
         blocks = BlockMaker(corpus, self.vocabulary, self.options)
         maker = PairMaker(blocks, self._paths(), avoid_contexts)
         dataset = pair_dataset(maker, batch_size, self.schedule.next_pass)
+        return self._labelled(dataset, corpus)
+
+    def _labelled(self, dataset: tf.data.Dataset, corpus: Corpus) -> tf.data.Dataset:
         dataset.words_per_step = corpus.tokens_read / len(dataset)
+        dataset.schedule, dataset.made_for = self.schedule, self._meaning_of_batches()
         return dataset
+
+    def _meaning_of_batches(self) -> tuple[Any, ...]:
+        options = self.options
+        return self.vocabulary.words, options.architecture, options.objective, options.window
 
     # How it trains
 
@@ -179,7 +186,7 @@ class Word2Vec(keras.Model):
         optimizer, loss = settle(self.options, optimizer, loss, metrics)
         if jit_compile == "auto":  # without XLA, a stock step copies both tables several times
             jit_compile = (self.engine.gpu or loss is not None) and not keywords.get("run_eagerly")
-        self._xla = jit_compile
+        self._xla, self._compile_metrics, self._compile_loss = jit_compile, None, None
         self._stepper: Any = None
         super().compile(optimizer, loss, jit_compile=jit_compile and loss is not None, **keywords)
         self.optimizer.build(self.trainable_variables)
@@ -197,6 +204,10 @@ class Word2Vec(keras.Model):
         """Check that the data suits the way the model was compiled, and start the engine."""
         if not self.compiled:
             raise InputError("call model.compile() first")
+        if hasattr(dataset, "made_for") and dataset.made_for != self._meaning_of_batches():
+            raise InputError(
+                "a model with other words or settings made this dataset; make it again"
+            )
         blocks = isinstance(getattr(dataset, "element_spec", dataset), Blocks)
         if blocks and not self.uses_engine:
             raise InputError(
@@ -221,6 +232,8 @@ class Word2Vec(keras.Model):
     def fit(self, x: Any = None, *arguments: Any, callbacks: Any = None, **keywords: Any) -> Any:
         """Train as any Keras model does. The engines' rate decays over the whole call."""
         self._prepare(x)
+        if isinstance(keywords.get("validation_data"), Corpus):
+            raise InputError("validation_data must be model.dataset(corpus) or model.pairs(corpus)")
         ours = [FollowFit(getattr(x, "words_per_step", np.nan)), StopOnDivergence()]
         self.schedule.passes = max(self.schedule.passes, keywords.get("initial_epoch", 0))
         if isinstance(x, tf.data.Dataset):
@@ -230,7 +243,7 @@ class Word2Vec(keras.Model):
     def evaluate(self, x: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """Return the mean loss of a pair, on the same draws every time."""
         self._prepare(x)
-        with self.schedule.evaluating():
+        with getattr(x, "schedule", self.schedule).evaluating():
             return super().evaluate(x, *arguments, **keywords)
 
     def train_step(self, data: Any) -> Any:
@@ -247,7 +260,7 @@ class Word2Vec(keras.Model):
         """Measure one batch's loss."""
         if not self.uses_engine:
             return super().test_step(data)
-        return self._run_engine(data, tf.zeros([]), tf.ones(2), (False, False))
+        return self._run_engine(data, tf.zeros([]), tf.ones([]), (False, False))
 
     def _run_engine(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> Any:
         self._prepare(blocks)
@@ -281,11 +294,16 @@ class Word2Vec(keras.Model):
     def save_own_variables(self, store: Any) -> None:
         """Refuse broken weights, and note how many passes have been drawn."""
         self.tables()
-        store["passes"] = np.array(self.schedule.passes)
+        store["passes"], store["words"] = np.array([self.schedule.passes, self._words_checksum()])
 
     def load_own_variables(self, store: Any) -> None:
         """Invert `save_own_variables`."""
+        if any(self.vocabulary.words) and store["words"][...] != self._words_checksum():
+            raise InputError("these weights belong to other words")
         self.schedule.passes = int(store["passes"][...])
+
+    def _words_checksum(self) -> int:
+        return zlib.crc32("\0".join(self.vocabulary.words).encode())
 
     def save_assets(self, dir_path: str) -> None:
         """Write the vocabulary, which is too large for the config."""
@@ -297,16 +315,22 @@ class Word2Vec(keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         """Return the options and sizes. The words go into the archive's assets."""
-        return {"name": self.name, "words": len(self.vocabulary), **self.options.as_dict()}
+        layers = {"trainable_layers": [layer.trainable for layer in self.layers]}
+        return {"name": self.name, "words": len(self.vocabulary)} | layers | self.options.as_dict()
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Word2Vec":
         """Build a model of the right size, whose words `restore_parts` fills in."""
         options = dict(config)
-        return cls(Vocabulary([""] * options.pop("words")), **options)
+        trainable = options.pop("trainable_layers", [True, True])
+        model = cls(Vocabulary([""] * options.pop("words")), **options)
+        model.input_embedding.trainable, model.output_embedding.trainable = trainable
+        return model
 
-    def export(self, filepath: PathLike) -> Path:
+    def export(self, filepath: PathLike, format: str = "tf_saved_model") -> Path:
         """Write the lookup SavedModel, as `tfw2v.export_savedmodel` does."""
+        if format != "tf_saved_model":
+            raise InputError(f"format must be tf_saved_model; got {format!r}")
         return export_savedmodel(self.vectors, filepath)
 
 

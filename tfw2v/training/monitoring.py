@@ -39,7 +39,7 @@ class TrainingCurves(keras.callbacks.Callback):
         if schedule.progress < min(self._written + 1 / self._points, 1):
             return
         self._written, step = schedule.progress, int(optimizer.iterations)
-        decay = float(schedule.decay(step)[0]) if self.model.uses_engine else 1.0
+        decay = float(schedule.decay(step)) if self.model.uses_engine else 1.0
         with self._writer.as_default(step):
             tf.summary.scalar("loss", logs["loss"])
             tf.summary.scalar("learning_rate", float(optimizer.learning_rate) * decay)

@@ -38,7 +38,7 @@ def train(
     *,
     start_from: Word2Vec | WordVectors | PathLike | None = None,
     logdir: PathLike | None = None,
-    callbacks: Sequence[Any] = (),
+    callbacks: Sequence[Any] | None = None,
     verbose: int = 0,
     **options: Any,
 ) -> Word2Vec:
@@ -68,7 +68,7 @@ def train(
     else:
         model = extend_model(old, corpus.vocabulary, freeze=run.freeze, **settings)
     model.compile()
-    callbacks = [*callbacks, *([TrainingCurves(logdir)] if logdir else [])]
+    callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
     if output is None:
         _fit(model, _dataset(model, corpus), run.epochs, callbacks, verbose)
     else:

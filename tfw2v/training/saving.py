@@ -6,7 +6,7 @@ from typing import Any
 
 import keras
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_type
 from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
 from tfw2v.options import MachineOptions, parse
@@ -23,6 +23,7 @@ def check_target(path: PathLike) -> None:
 
 def save_model(model: Word2Vec, path: PathLike) -> None:
     """Write a model folder. An older model there stays whole until the new one is."""
+    require_type(model, Word2Vec, "a Word2Vec")
     check_target(path)
     write_model(model, path, {}, {})
 

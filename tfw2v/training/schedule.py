@@ -61,10 +61,8 @@ class Schedule:
         self._steps.assign([first_step, steps])
 
     def decay(self, iteration: Any) -> tf.Tensor:
-        """Return the rate's factor at the start and at the end of this iteration."""
-        done = (
-            tf.cast(iteration, tf.float64) + tf.range(2, dtype=tf.float64) - self._steps[0]
-        ) / self._steps[1]
+        """Return the rate's factor for this iteration."""
+        done = (tf.cast(iteration, tf.float64) - self._steps[0]) / self._steps[1]
         return tf.cast(tf.maximum(1 - done, _LOWEST_DECAY), tf.float32)
 
 

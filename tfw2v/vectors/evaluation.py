@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tfw2v.errors import require_type
 from tfw2v.files import PathLike
 from tfw2v.options import EvaluationOptions, parse
 from tfw2v.vectors.question_files import read_questions
@@ -113,6 +114,7 @@ def evaluate(vectors: WordVectors, path: PathLike, **options: Any) -> Score:
         path: The questions; docs/vectors.md gives the formats.
         **options: `restrict_vocab`, `case_insensitive` and `encoding`.
     """
+    require_type(vectors, WordVectors, "model.vectors")
     (settings,) = parse(options, EvaluationOptions)
     questions, judge = read_questions(path, settings.encoding), _Judge(vectors, settings)
     return (

@@ -3,6 +3,8 @@
 import csv
 import dataclasses
 import math
+import re
+import unicodedata
 
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
@@ -27,7 +29,11 @@ def _cells(line: str) -> list[str]:
 
 def _score(cells: list[str]) -> float | None:
     try:
-        score = float(cells[2].replace(",", ".")) if len(cells) == 3 else math.nan
+        score = (
+            float(unicodedata.normalize("NFKC", cells[2]).replace(",", "."))
+            if len(cells) == 3
+            else math.nan
+        )
     except ValueError:
         return None
     return score if math.isfinite(score) else None
@@ -46,7 +52,7 @@ def read_questions(path: PathLike, encoding: str = "utf-8") -> Questions:
             found.pairs.append((cells[0], cells[1], score))
         elif len(cells) == 4 and not found.pairs and (section or not _is_scored(cells)):
             found.analogies.setdefault(section, []).append(cells)
-        elif not (found.pairs or found.analogies or section or titles):
+        elif not (found.pairs or found.analogies or section or titles) and _is_heading(cells):
             titles += 1  # a header row
         else:
             raise InputError(
@@ -59,4 +65,11 @@ def read_questions(path: PathLike, encoding: str = "utf-8") -> Questions:
 
 
 def _is_scored(cells: list[str]) -> bool:
-    return "." in cells[-1] and _score(cells[1:]) is not None
+    return _score(cells[1:]) is not None and not cells[0].isdigit()
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """Tell a title or a header row from a first pair whose score is missing or spoilt."""
+    return len(cells) != 2 and not re.search(
+        r"\d|^(?:#|(?:nan|n/?a|-?inf\w*)$)", cells[-1], re.IGNORECASE
+    )

@@ -183,3 +183,13 @@ def read_vectors(
     except _FormatError as error:
         raise InputError(f"{path}{error}") from None
     return words, np.frombuffer(numbers, "<f4").reshape(len(words), -1)
+
+
+def is_word2vec_file(path: PathLike, binary: bool) -> bool:
+    """Tell whether a file starts as word2vec's formats do: a header, then rows that fit it."""
+    try:
+        read_vectors(path, binary, "latin-1", limit=10)
+    except InputError:
+        return False
+    with reading(path) as file:
+        return _header(file.readline(100)) is not None

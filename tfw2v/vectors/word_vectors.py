@@ -220,6 +220,10 @@ class WordVectors:
         rows = slice(
             None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
         )
+        if np.shape(queries)[1:] != (self.vector_size,) or not np.isfinite(queries).all():
+            raise InputError(
+                f"queries must be finite, of shape [Q, {self.vector_size}]; got {np.shape(queries)}"
+            )
         table = self.vectors[rows]
         return nearest(table, self._scales[rows], unit(queries), min(_count("k", k, 0), len(table)))
 

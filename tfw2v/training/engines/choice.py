@@ -12,7 +12,8 @@ from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.graph import GraphEngine
 
 _WORDS_PER_THREAD = 1 << 18  # enough that Keras's work between steps is a few percent
-_SMALL_CORPUS_STEPS, _SMALLEST_STEP = 8, 1 << 12
+# The rate falls between steps. As in the C tool and gensim, it holds for 10,000 words at least.
+_SMALL_CORPUS_STEPS, _SMALLEST_STEP = 16, 10_000
 _CPU_GROUP, _GPU_GROUP = 192, 4096
 _FEWEST_UPDATES = 256  # in an epoch; fewer, larger sums are mostly clipped away
 
@@ -26,7 +27,7 @@ class Engine(Protocol):
         Args:
             blocks: The batch.
             rate: The base learning rate.
-            decay: [2], the rate's factor at the start and at the end of the batch.
+            decay: The factor that the schedule puts on that rate.
             learn: Whether the input table may change, and the output table.
         """
 

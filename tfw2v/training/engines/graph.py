@@ -157,10 +157,9 @@ class GraphEngine:
                 part = tf.pad(part, [[0, size - tf.shape(part)[0]], [0, 0]])
                 return tf.ensure_shape(part, [size, field.shape[1]])
 
-            now = decay[0] + (decay[1] - decay[0]) * tf.cast(index / groups, tf.float32)
             group = Blocks(*map(padded, blocks))
             return index + 1, totals + self.apply_group(
-                group, rate * now, MAX_UPDATE_NORM * now, learn
+                group, rate * decay, MAX_UPDATE_NORM * decay, learn
             )
 
         start = tf.constant(0), tf.zeros(2)

@@ -16,6 +16,9 @@ from tfw2v.training.blocks import Blocks, Rule
 from tfw2v.training.engines.fused.kernel import Scratch, Tables, make_scratch, train_blocks
 
 _MADV_COLLAPSE = 25
+_BLOCKS_PER_THREAD = (
+    512  # at least; on a tiny corpus, threads cost more quality than they save time
+)
 
 
 @contextlib.contextmanager
@@ -44,7 +47,8 @@ class FusedEngine:
     def __init__(self, inputs: Any, outputs: Any, rule: Rule, threads: int) -> None:
         self._inputs, self._outputs, self._rule, self._threads = inputs, outputs, rule, threads
         self._helpers = ThreadPoolExecutor(threads, "tfw2v")
-        self._scratch: dict[tuple[int, int], list[Scratch]] = {}
+        self._scratch: list[Scratch] = []
+        self._scratch_shape = 0, 0, 0
         self._advised: set[int] = set()
 
     def step(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> tf.Tensor:
@@ -52,26 +56,29 @@ class FusedEngine:
         run = functools.partial(self._run, learn)
         return tf.ensure_shape(tf.numpy_function(run, [rate * decay, *blocks], tf.float32), [2])
 
-    def _run(self, learn: tuple[bool, bool], rates: np.ndarray, *fields: np.ndarray) -> np.ndarray:
+    def _run(self, learn: tuple[bool, bool], rate: np.ndarray, *fields: np.ndarray) -> np.ndarray:
         blocks, claimed = Blocks(*fields), np.zeros(1, np.intp)
+        highest = max(
+            ids.view(np.uint32).max(initial=0) for ids in (blocks.words, blocks.negatives)
+        )
+        if highest >= self._inputs.shape[0]:  # the kernel trusts ids with memory addresses
+            raise ValueError("the batch holds ids from another model's vocabulary")
         with _memory_of(self._inputs) as inputs, _memory_of(self._outputs) as outputs:
             for table in inputs, outputs:
                 if table.ctypes.data not in self._advised:
                     self._advised.add(table.ctypes.data)
                     _use_huge_pages(table)
             tables = Tables(inputs, outputs, *learn)
-            work = functools.partial(
-                train_blocks, blocks, tables, self._rule, tuple(rates.tolist()), claimed
-            )
+            work = functools.partial(train_blocks, blocks, tables, self._rule, float(rate), claimed)
             own, *others = self._scratch_for(blocks, tables)
             results = self._helpers.map(work, others)
             return np.array([work(own), *results]).sum(axis=0).astype(np.float32)
 
     def _scratch_for(self, blocks: Blocks, tables: Tables) -> list[Scratch]:
-        span, shared = shape = blocks.words.shape[1], blocks.negatives.shape[1]
-        if shape not in self._scratch:
+        threads = min(self._threads, max(len(blocks.words) // _BLOCKS_PER_THREAD, 1))
+        span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
+        if (span, shared, threads) != self._scratch_shape:
             outputs = span * self._rule.paths.shape[1] if self._rule.hierarchical else span + shared
-            self._scratch[shape] = [
-                make_scratch(tables, span, outputs, self._threads) for _ in range(self._threads)
-            ]
-        return self._scratch[shape]
+            self._scratch = [make_scratch(tables, span, outputs, threads) for _ in range(threads)]
+            self._scratch_shape = span, shared, threads
+        return self._scratch

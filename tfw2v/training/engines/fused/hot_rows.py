@@ -44,6 +44,7 @@ class Table(NamedTuple):
 def take_copies(table: Table) -> None:
     """Start from the table as it is now."""
     for row in range(table.hot):
+        table.uses[row] = 0
         shared, place = at(table.shared, row * table.dim), row * table.width
         for column in range(table.dim):
             table.copies[place + column] = table.originals[place + column] = shared[column]
@@ -71,7 +72,8 @@ def share_due(table: Table, due: int) -> None:
 def share_all(table: Table) -> None:
     """Leave nothing in the copies alone."""
     for row in range(table.hot):
-        _share(table, row)
+        if table.uses[row]:  # to write any other back could only undo the other thread's change
+            _share(table, row)
 
 
 @inlined

@@ -140,7 +140,7 @@ def _make_kernel() -> Any:
 
     @numba.njit(nogil=True, **COMPILER_OPTIONS)
     def train_blocks(
-        blocks: Any, tables: Tables, rule: Any, rates: tuple[float, float], claimed: np.ndarray,
+        blocks: Any, tables: Tables, rule: Any, rate: float, claimed: np.ndarray,
         scratch: Scratch,
     ) -> tuple[float, float]:  # fmt: skip
         """Train on runs of blocks until none is unclaimed; return their loss and pairs."""
@@ -171,7 +171,6 @@ def _make_kernel() -> Any:
                 pairs += total(lane_pairs)
             following = inputs, input_count, outputs, output_count
             if previous >= 0:
-                rate = rates[0] + (rates[1] - rates[0]) * previous / count
                 loss += total(update_block(plan, following, tables, rule.frozen, rate, work))
             share_due(both[0], due[0])
             share_due(both[1], due[1])

@@ -1,0 +1,104 @@
+"""The examples in the README, the docs and scripts/ run as they are written."""
+
+import os
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tfw2v
+from tests.support.processes import run_python
+from tfw2v.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+WORDS = [
+    "the",
+    "king",
+    "queen",
+    "man",
+    "woman",
+    "is",
+    "dead",
+    "long",
+    "live",
+    "movie",
+    "one",
+    "chip",
+    "i",
+    "love",
+]
+
+
+@pytest.fixture
+def example_files(monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    lines = [
+        " ".join(words) + " new york" for words in np.random.default_rng(0).choice(WORDS, (300, 8))
+    ]
+    for name in "text.txt", "more.txt":
+        Path(name).write_text("\n".join(lines))
+    for name in "train.csv", "test.csv":
+        Path(name).write_text("\n".join(["text", *lines]))
+    Path("stop.txt").write_text("the")
+    Path("pairs.txt").write_text("king queen 9\nking chip 1\nman woman 8")
+    tfw2v.train("text.txt", "text.w2v", epochs=1)
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", *(f"docs/{name}.md" for name in ("training", "text", "vectors", "export"))],
+)
+def test_page(example_files, page):
+    blocks, names = (
+        re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL),
+        {},
+    )
+    assert blocks
+    for language, code in blocks:
+        if language == "python":
+            exec(code, names)
+        for line in re.findall("^tfw2v (?!=)(.*)", code, re.MULTILINE):
+            with pytest.raises(SystemExit) as stop:
+                main(shlex.split(line, comments=True))
+            assert not stop.value.code, line
+
+
+def run_script(name, *arguments, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+    return runpy.run_path(ROOT / "scripts" / name)
+
+
+def test_textbook_recipe(example_files, monkeypatch, capsys):
+    model = run_script("textbook_recipe.py", "text.txt", "--steps", 24, monkeypatch=monkeypatch)[
+        "model"
+    ]
+    assert int(model.optimizer.iterations) == 24
+    assert re.search("movie: .*\none: .*\nchip: ", capsys.readouterr().out)
+
+
+def test_classifier(model_folder, cluster_file, monkeypatch):
+    lines = cluster_file.read_text().splitlines()[:400]
+    Path("labelled.tsv").write_text(
+        "".join(f"{max('01234567', key=lambda c: line.count('c' + c))}\t{line}\n" for line in lines)
+    )
+    history = run_script("classifier.py", model_folder, "labelled.tsv", monkeypatch=monkeypatch)[
+        "history"
+    ]
+    assert history.history["val_accuracy"][-1] > 0.9
+
+
+def test_benchmark(example_files):
+    table = run_python(
+        ROOT / "scripts/benchmark.py",
+        "text.txt",
+        "--only",
+        "gensim",
+        "fused",
+        "--questions",
+        "pairs.txt",
+    ).stdout
+    assert [row.split("|")[1].strip() for row in table.splitlines()[2:]] == ["gensim", "fused"]

@@ -71,7 +71,9 @@ def our_options(given: argparse.Namespace, seed: int | str) -> dict[str, Any]:
 def fit_ours(given: argparse.Namespace, engine: str, seed: str, output: str) -> float:
     """Train, save, and return the words/s of `model.fit` alone, tracing included."""
     import tfw2v
+    from tfw2v.machine import tensorflow_pools
 
+    os.environ.update(tensorflow_pools(given.threads) | dict(os.environ))  # as `tfw2v train` does
     model, options = None, our_options(given, seed) | {"engine": engine}
     for path in filter(None, [given.corpus, given.then]):
         corpus = tfw2v.Corpus.from_files(path, known=model and model.vocabulary)

@@ -24,6 +24,17 @@ def usable_cores() -> int:
     return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
 
 
+def tensorflow_pools(threads: int) -> dict[str, str]:
+    """Return the environment that sizes TensorFlow's pools best for the graph engine on a CPU.
+
+    Its ops are small, so running two at once beats splitting each one further.
+    """
+    return {
+        "TF_NUM_INTRAOP_THREADS": str(max(threads // 2, 1)),
+        "TF_NUM_INTEROP_THREADS": str(min(threads, 2)),
+    }
+
+
 def require_memory(size: int, purpose: str, remedy: str) -> None:
     """Refuse a need of `size` bytes that cannot be met, before the system kills us for it."""
     installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from tfw2v.machine import tensorflow_pools, usable_cores
 from tfw2v.text.display import visible
 
 
@@ -53,8 +54,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
 def start_tensorflow(threads: int | None = None) -> None:
     """Import TensorFlow without its start-up messages, unless the user asked for them."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    if threads:
-        os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = str(threads)
+    for name, size in tensorflow_pools(threads or usable_cores()).items():
+        os.environ.setdefault(name, size)
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"

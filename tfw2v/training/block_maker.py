@@ -20,6 +20,7 @@ from tfw2v.training.sampling import (
 
 _MOST_SHARED = 96
 _FEWEST_BLOCKS = 256  # in an epoch; a tiny corpus learns less from fewer, fuller ones
+_RUN = 4  # neighbouring blocks that stay together when shuffled, as they share rows in the cache
 _MARGIN = 64  # raw words read past a stretch's end for each halo word, as subsampling thins them
 
 
@@ -64,7 +65,9 @@ class BlockMaker:
         kept = self._subsample(ids, random)
         words = ids.take(kept) if self._model_ids is None else self._model_ids.take(ids.take(kept))
         first, last = np.searchsorted(kept, [start - low, stop - low])
-        starts = random.permutation(np.arange(first, last, self._centres))
+        run = np.arange(_RUN if self._centres == BLOCK else 1) * self._centres
+        starts = random.permutation(np.arange(first, last, len(run) * self._centres))[:, None] + run
+        starts = starts[starts < last]
 
         def framed(stream: np.ndarray, padding: int) -> np.ndarray:
             padded = np.pad(stream, (self.halo, BLOCK + self.halo), constant_values=padding)

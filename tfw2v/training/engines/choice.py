@@ -11,7 +11,7 @@ from tfw2v.options import MachineOptions
 from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.graph import GraphEngine
 
-_WORDS_PER_THREAD = 1 << 18  # enough that Keras's work between steps is a few percent
+_WORDS_PER_THREAD = 1 << 19  # enough that Keras's work between steps is a few percent
 # The rate falls between steps. As in the C tool and gensim, it holds for 10,000 words at least.
 _SMALL_CORPUS_STEPS, _SMALLEST_STEP = 16, 10_000
 _CPU_GROUP, _GPU_GROUP = 192, 4096
@@ -49,7 +49,7 @@ class EngineChoice:
 
     def steps_per_epoch(self, words: int) -> int:
         """Return how many batches to cut a corpus into."""
-        step = _WORDS_PER_THREAD * (4 if self.gpu else self.threads)
+        step = _WORDS_PER_THREAD * (2 if self.gpu else self.threads)
         return max(-(-words // step), min(words // _SMALLEST_STEP, _SMALL_CORPUS_STEPS), 1)
 
     def build(self, tables: tuple[Any, Any], rule: Rule, words: int, xla: bool) -> Engine:

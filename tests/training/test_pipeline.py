@@ -98,3 +98,8 @@ def test_pairs_follow_the_shrinking_window_and_avoid_contexts():
         candidates[:, 1:] // 20 == targets[:, None] // 20
     )
     assert not beside.any()
+
+
+def test_wide_windows_make_smaller_steps():
+    engine = numbered([5], threads=2)[0].engine
+    assert engine.steps_per_epoch(10**8, 2048) >= 31 * engine.steps_per_epoch(10**8, 42)

@@ -1,6 +1,5 @@
 """The Keras model."""
 
-import contextlib
 import errno
 import json
 import os
@@ -80,7 +79,7 @@ class Word2Vec(keras.Model):
     def _embedding(self, name: str) -> keras.layers.Embedding:
         shape = len(self.vocabulary), self.options.dim
         layer = keras.layers.Embedding(*shape, "zeros", name=name, dtype="float32")
-        with contextlib.nullcontext() if self.engine.gpu else tf.device("CPU"):
+        with self.engine.placing_tables():
             layer.build()
         return layer
 
@@ -90,7 +89,7 @@ class Word2Vec(keras.Model):
     # What the model knows
 
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return read-only snapshots of the input and output weights, which must be finite."""
+        """Return snapshots of the input and output weights, which must be finite."""
         layers = self.input_embedding, self.output_embedding
         inputs, outputs = (np.asarray(layer.embeddings.value.value()) for layer in layers)
         return require_finite(inputs), require_finite(outputs)
@@ -133,7 +132,7 @@ class Word2Vec(keras.Model):
         if self.options.objective == "softmax":
             raise InputError("full softmax runs on stock Keras; use model.pairs(corpus)")
         maker = BlockMaker(corpus, self.vocabulary, self.options)
-        steps = steps or self.engine.steps_per_epoch(len(corpus))
+        steps = steps or self.engine.steps_per_epoch(len(corpus), maker.span + maker.shared)
         dataset = block_dataset(maker, steps, self.schedule.next_pass, self.engine.threads)
         return self._labelled(dataset, corpus)
 
@@ -184,11 +183,11 @@ class Word2Vec(keras.Model):
         """Prepare for `fit`: bare for `model.dataset`, or as in Keras for `model.pairs`."""
         metrics = bool(keywords.get("metrics") or keywords.get("weighted_metrics"))
         optimizer, loss = settle(self.options, optimizer, loss, metrics)
-        if jit_compile == "auto":  # without XLA, a stock step copies both tables several times
-            jit_compile = (self.engine.gpu or loss is not None) and not keywords.get("run_eagerly")
+        # Without XLA, a stock step copies both tables several times.
+        stock_xla = loss is not None and bool(jit_compile) and not keywords.get("run_eagerly")
         self._xla, self._compile_metrics, self._compile_loss = jit_compile, None, None
         self._stepper: Any = None
-        super().compile(optimizer, loss, jit_compile=jit_compile and loss is not None, **keywords)
+        super().compile(optimizer, loss, jit_compile=stock_xla, **keywords)
         self.optimizer.build(self.trainable_variables)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:

@@ -53,8 +53,10 @@ def load_model(path: PathLike, **machine_options: Any) -> Word2Vec:
     """
     (machine,) = parse(machine_options, MachineOptions)
     os.stat(path)
-    model = _load_folder(path) if os.path.isdir(path) else _load_archive(path)
-    model.engine = EngineChoice.resolve(machine)
+    engine = EngineChoice.resolve(machine)
+    with engine.placing_tables():
+        model = _load_folder(path) if os.path.isdir(path) else _load_archive(path)
+    model.engine = engine
     if not model.compiled:
         model.compile()
     return model

@@ -2,6 +2,7 @@
 
 import bz2
 import contextlib
+import fcntl
 import gzip
 import lzma
 import os
@@ -68,6 +69,18 @@ def sync(path: PathLike) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def locked(folder: Path, mode: int) -> Iterator[None]:
+    """Keep one save from deleting the files of another, or those that a reader is opening."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, mode)
+        yield
     finally:
         os.close(descriptor)
 

@@ -14,22 +14,10 @@ from typing import Any
 import numpy as np
 
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, replacing, require_writable, sync
+from tfw2v.files import PathLike, locked, replacing, require_writable, sync
 
 # Only files with such a name are ever deleted.
 _OUR_FILE = re.compile(r"\w+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
-
-
-@contextlib.contextmanager
-def _locked(folder: Path, mode: int) -> Iterator[None]:
-    """Keep one save from deleting the files of another, or those that a reader is opening."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with contextlib.suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(descriptor, mode)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _write_part(path: Path, value: Any) -> None:
@@ -92,7 +80,7 @@ class FolderFormat:
             for part, value in parts.items()
         }
         manifest = {"format": f"tfw2v-{self.kind}", "version": self.version, "files": names}
-        with _locked(folder, fcntl.LOCK_EX):
+        with locked(folder, fcntl.LOCK_EX):
             self._sweep(folder)
             try:
                 with replacing(self.manifest(folder)) as draft:
@@ -124,7 +112,7 @@ class FolderFormat:
 
         What goes wrong while the block interprets them is reported as damage.
         """
-        with _locked(Path(path), fcntl.LOCK_SH):
+        with locked(Path(path), fcntl.LOCK_SH):
             manifest = self._read_manifest(path)
             if manifest is None:
                 raise InputError(

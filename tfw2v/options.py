@@ -257,6 +257,30 @@ class RunOptions(Options):
     checkpoint_seconds: float = option(60.0, "Time between checkpoints.", 0)
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ExportOptions(Options):
+    """What a SavedModel holds."""
+
+    top_k: int = option(10, "How many neighbors the SavedModel gives.", 1, 1000)
+    no_text_ops: bool = option(False, "Leave out tensorflow-text's ops, for runtimes without them.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ServeOptions(Options):
+    """Where the local endpoint answers."""
+
+    host: str = option("127.0.0.1", "The address to listen on; 0.0.0.0 opens it to the network.")
+    port: int = option(8501, "The port; 0 takes any free one.", 0, 65_535)
+    name: str = option("word2vec", "The model's name in the URL.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.host:
+            raise InputError("host cannot be empty; 0.0.0.0 listens on every address")
+        if not self.name or {"/", ":"} & set(self.name):
+            raise InputError(f"name must be some characters other than / and :; got {self.name!r}")
+
+
 CORPUS_GROUPS = (
     ReadingOptions,
     TokenizerOptions,

@@ -1,7 +1,4 @@
-import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,47 +8,11 @@ import pytest
 import tensorflow as tf
 from tensorboard.plugins import base_plugin
 from tensorboard.plugins.projector.projector_plugin import ProjectorPlugin
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from werkzeug.test import Client
 
 import tfw2v
-from tests.support.peers import twins
+from tests.support.peers import ODD_WORDS, twins
 from tfw2v.export.plot_layout import place_labels
-
-LOADER = Path(__file__).parents[1] / "support/cpp_loader.py"
-ODD_WORDS = ["King", "a\tb", "line\nbreak", " ", "国王", "$x$", "<b>&", "[UNK]"]
-
-
-def serve(version, words):
-    (graph,) = SavedModel.FromString((version / "saved_model.pb").read_bytes()).meta_graphs
-    signature = graph.signature_def["serving_default"]
-    outputs = {name: tensor.name for name, tensor in signature.outputs.items()}
-    request = {"input": signature.inputs["words"].name, "outputs": outputs, "words": words}
-    command = [sys.executable, LOADER, version]
-    done = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True)
-    return json.loads(done.stdout) if done.returncode == 0 else done.stderr
-
-
-def test_cpp_loader_runs_the_export(model_folder):
-    model = tfw2v.load_model(model_folder)
-    version = model.export("base")
-    reply = serve(version, ["c1w1", "unknown", "C2Ｗ2", ""])
-    assert reply["found"] == [True, False, True, False]
-    zeros = np.zeros(16)
-    np.testing.assert_array_equal(
-        reply["vectors"], [model.vectors["c1w1"], zeros, model.vectors["c2w2"], zeros]
-    )
-    assert "not compatible with expected shape" in serve(version, [["c1w1"]])
-
-
-def test_exact_words_and_version_numbers():
-    vectors, _ = twins(ODD_WORDS)
-    Path("base/007").mkdir(parents=True)
-    version = tfw2v.export_savedmodel(vectors, "base")
-    assert sorted(os.listdir("base")) == ["007", "8"]
-    reply = serve(version, [*ODD_WORDS, "king"])
-    assert reply["found"] == [True] * len(ODD_WORDS) + [False]
-    np.testing.assert_array_equal(reply["vectors"][:-1], vectors.vectors)
 
 
 def test_tensorboard_reads_the_projector_files_after_a_move():

@@ -1,18 +1,21 @@
 """Run a SavedModel with TensorFlow's C++ loader, as TF Serving does, without `import tensorflow`.
 
-python cpp_loader.py VERSION_FOLDER < {"input": "op:0", "outputs": {...}, "words": [...]}
+    python cpp_loader.py VERSION_FOLDER TEXT_LIBRARY... < pickled [(feeds, fetches), ...]
+
+Feeds map tensor names to nested lists, and fetches map any keys to tensor names. Each call gives
+a dict of nested lists, or an error's message.
 """
 
 import ctypes
 import importlib.util
-import json
+import pickle
 import sys
-from ctypes import byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 
 import numpy as np
 
-STRING, STRING_BYTES, DTYPES = 7, 24, {1: np.float32, 10: np.bool_}
+FLOAT, STRING, STRING_BYTES, DTYPES = 1, 7, 24, {1: np.float32, 10: np.bool_}
 
 
 def package(name):
@@ -40,52 +43,74 @@ status, graph = call("TF_NewStatus", c_void_p), call("TF_NewGraph", c_void_p)
 def checked(name, result, *arguments):
     value = call(name, result, *arguments, status)
     if call("TF_GetCode", c_int, status):
-        sys.exit(call("TF_Message", c_char_p, status).decode())
+        raise RuntimeError(call("TF_Message", c_char_p, status).decode(errors="replace"))
     return value
 
 
-def endpoint(name):
-    operation, index = name.split(":")
-    return Output(call("TF_GraphOperationByName", c_void_p, graph, operation.encode()), int(index))
+def endpoints(names):
+    places = [name.encode().split(b":") for name in names]
+    found = [Output(call("TF_GraphOperationByName", c_void_p, graph, n), int(i)) for n, i in places]
+    return (Output * len(found))(*found)
 
 
-def string_tensor(words):
-    words = np.array(words, object)
-    shape, size = (c_int64 * words.ndim)(*words.shape), c_size_t(STRING_BYTES * words.size)
-    tensor = call("TF_AllocateTensor", c_void_p, STRING, shape, words.ndim, size)
-    for number, word in enumerate(words.flat):
-        place = c_void_p(call("TF_TensorData", c_void_p, tensor).value + STRING_BYTES * number)
+def string_places(tensor, count):
+    start = call("TF_TensorData", c_void_p, tensor).value
+    return [c_void_p(start + STRING_BYTES * number) for number in range(count)]
+
+
+def to_tensor(values):
+    values = np.array(values, object)
+    is_text = not any(isinstance(value, float) for value in values.flat)
+    kind, size = (STRING, STRING_BYTES * values.size) if is_text else (FLOAT, 4 * values.size)
+    shape = (c_int64 * values.ndim)(*values.shape)
+    tensor = call("TF_AllocateTensor", c_void_p, kind, shape, values.ndim, c_size_t(size))
+    if not is_text:
+        ctypes.memmove(call("TF_TensorData", c_void_p, tensor), values.astype("f").tobytes(), size)
+        return tensor
+    for place, word in zip(string_places(tensor, values.size), values.flat, strict=True):
+        data = word.encode() if isinstance(word, str) else word
         call("TF_StringInit", None, place)
-        call("TF_StringCopy", None, place, word.encode(), c_size_t(len(word.encode())))
+        call("TF_StringCopy", None, place, data, c_size_t(len(data)))
     return tensor
 
 
-def as_list(tensor):
-    rank = call("TF_NumDims", c_int, tensor)
+def to_list(tensor):
+    rank, kind = call("TF_NumDims", c_int, tensor), call("TF_TensorType", c_int, tensor)
     shape = [call("TF_Dim", c_int64, tensor, axis) for axis in range(rank)]
+    if kind == STRING:
+        words = [
+            ctypes.string_at(
+                call("TF_StringGetDataPointer", c_void_p, place),
+                call("TF_StringGetSize", c_size_t, place),
+            ).decode()
+            for place in string_places(tensor, int(np.prod(shape)))
+        ]
+        return np.array(words, object).reshape(shape).tolist()
     size = call("TF_TensorByteSize", c_size_t, tensor)
     data = ctypes.string_at(call("TF_TensorData", c_void_p, tensor), size)
-    return np.frombuffer(data, DTYPES[call("TF_TensorType", c_int, tensor)]).reshape(shape).tolist()
+    return np.frombuffer(data, DTYPES[kind]).reshape(shape).tolist()
 
 
-request = json.load(sys.stdin)
-text_ops = next((package("tensorflow_text") / "python/ops").glob("_normalize_ops.*"))
-checked("TF_LoadLibrary", c_void_p, str(text_ops).encode())
+def run(feeds, fetches):
+    given = (c_void_p * len(feeds))(*map(to_tensor, feeds.values()))
+    results = (c_void_p * len(fetches))()
+    inputs = endpoints(feeds), given, len(feeds)
+    outputs = endpoints(fetches.values()), results, len(fetches)
+    try:
+        checked("TF_SessionRun", None, session, None, *inputs, *outputs, None, 0, None)
+    except RuntimeError as error:
+        return str(error)
+    return {key: to_list(c_void_p(tensor)) for key, tensor in zip(fetches, results, strict=True)}
+
+
+folder, *text_libraries = sys.argv[1:]
+for stem in text_libraries:
+    (path,) = (package("tensorflow_text") / "python/ops").glob(f"_{stem}.*")
+    checked("TF_LoadLibrary", c_void_p, bytes(path))
 options, tags = call("TF_NewSessionOptions", c_void_p), (c_char_p * 1)(b"serve")
-folder = sys.argv[1].encode()
 session = checked(
-    "TF_LoadSessionFromSavedModel", c_void_p, options, None, folder, tags, 1, graph, None
+    "TF_LoadSessionFromSavedModel", c_void_p, options, None, folder.encode(), tags, 1, graph, None
 )
-count = len(request["outputs"])
-wanted, results = (
-    (Output * count)(*map(endpoint, request["outputs"].values())),
-    (c_void_p * count)(),
-)
-feed = byref(endpoint(request["input"])), byref(string_tensor(request["words"])), 1
-checked("TF_SessionRun", None, session, None, *feed, wanted, results, count, None, 0, None)
+replies = [run(*request) for request in pickle.load(sys.stdin.buffer)]
 assert "tensorflow" not in sys.modules
-print(
-    json.dumps(
-        {name: as_list(c_void_p(t)) for name, t in zip(request["outputs"], results, strict=True)}
-    )
-)
+pickle.dump(replies, sys.stdout.buffer)

@@ -70,7 +70,7 @@ def test_han_runs_are_cut_as_jieba_cuts_them():
 
 @given(st.text("aZ9 .,'\"()!?:;_+#&-/é", max_size=30))
 def test_shortcuts_agree_with_the_rules(text):
-    wanted = [word.decode() for word in rules.split_words([text + " end"]).values.numpy()]
+    wanted = [word.decode() for word in rules.words_and_counts([text + " end"])[0].numpy()]
     assert tokens(text + " end").split("|") == wanted
 
 

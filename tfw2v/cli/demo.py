@@ -46,6 +46,7 @@ def demo(
         "\nTry next:\n"
         f"  {tfw2v} similar {shlex.quote(str(model))} thread socket\n"
         f"  {tfw2v} analogy {shlex.quote(str(model))} input output read\n"
+        f"  {tfw2v} serve {shlex.quote(str(serving))}\n"
         f"  {_program('tensorboard')} --logdir {shlex.quote(str(logs))}\n"
         f"  {tfw2v} train your-text.txt -o your.w2v"
     )

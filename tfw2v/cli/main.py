@@ -24,6 +24,7 @@ for command in (
     transfer.plot,
     transfer.convert,
     transfer.export,
+    transfer.serve,
 ):
     app.command()(command)
 

@@ -9,7 +9,7 @@ import tfw2v
 from tfw2v.cli.flags import Model, with_options
 from tfw2v.cli.terminal import say, start_tensorflow
 from tfw2v.errors import InputError
-from tfw2v.options import VectorFileOptions
+from tfw2v.options import ExportOptions, ServeOptions, VectorFileOptions, parse, pick
 
 
 @with_options(VectorFileOptions)
@@ -39,7 +39,7 @@ def convert(
     say(f"Wrote {len(vectors):,} vectors to {target}")
 
 
-@with_options(VectorFileOptions)
+@with_options(ExportOptions, VectorFileOptions)
 def export(
     model: Model,
     savedmodel: Annotated[
@@ -54,12 +54,34 @@ def export(
     """Export vectors for TF Serving, or for TensorBoard's projector."""
     if not (savedmodel or projector):
         raise InputError("say what to export: --savedmodel BASE, --projector DIR or both")
-    vectors = tfw2v.load_vectors(model, **options)
+    _, settings = parse(options, VectorFileOptions, ExportOptions)
+    vectors = tfw2v.load_vectors(model, **pick(options, VectorFileOptions))
     if projector:
         say(f"Wrote projector files to {tfw2v.export_projector(vectors, projector)}")
     if savedmodel:
         start_tensorflow()
-        say(f"Wrote a SavedModel to {tfw2v.export_savedmodel(vectors, savedmodel)}")
+        version = tfw2v.export_savedmodel(vectors, savedmodel, **settings.as_dict())
+        say(f"Wrote a SavedModel to {version}")
+
+
+@with_options(ServeOptions, ExportOptions)
+def serve(
+    base: Annotated[
+        Path, typer.Argument(metavar="BASE", help="An export, a model folder or a vector file.")
+    ],
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Answer under this host name too.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Serve vectors through TF Serving's REST API, and pick up new versions."""
+    from tfw2v.serving import server
+
+    address, export = parse(options, ServeOptions, ExportOptions)
+    base.stat()
+    with server.listen(address) as listener:
+        start_tensorflow()
+        server.serve(base, listener, address, export, allow_host or [])
 
 
 @with_options(VectorFileOptions)

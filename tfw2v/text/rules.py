@@ -28,19 +28,29 @@ _TOKEN = "|".join(
 
 def fold(texts: tf.Tensor) -> tf.Tensor:
     """Fold case, width and ligatures, and drop invisible characters."""
+    texts = tf.strings.regex_replace(texts, r"\x00", " ")  # the op would stop at one
     return tf.strings.regex_replace(tf_text.case_fold_utf8(texts), CURLY_APOSTROPHE, "'")
 
 
-def split_words(texts: tf.Tensor) -> tf.RaggedTensor:
-    """Cut [N] strings into [N, None] folded words."""
+def clean(texts: tf.Tensor) -> tf.Tensor:
+    """Fold [N] strings, and blank out what must not become words."""
     texts = tf.strings.regex_replace(texts, _RAISED_AFTER_DIGIT, r"\1 \2")
     folded = fold(tf.strings.regex_replace(texts, _DROPPED_UNFOLDED, " "))
-    kept = tf.strings.regex_replace(folded, _DROPPED, " ")
-    return tf_text.regex_split(kept, rf"{_TOKEN}|[^\pL\pN]", keep_delim_regex_pattern=_TOKEN)
+    return tf.strings.regex_replace(folded, _DROPPED, " ")
+
+
+def find_all(texts: tf.Tensor, wanted: str, other: str) -> tf.RaggedTensor:
+    """Return the matches of `wanted` in texts that consist of those and of `other`."""
+    return tf_text.regex_split(texts, f"{wanted}|{other}", keep_delim_regex_pattern=wanted)
+
+
+def cut(cleaned: tf.Tensor, *also: str) -> tf.RaggedTensor:
+    """Cut [N] cleaned strings into [N, None] words. `also` are further patterns of a word."""
+    return find_all(cleaned, "|".join([*also, _TOKEN]), r"[^\pL\pN]")
 
 
 @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
 def words_and_counts(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return `split_words` flat, with each text's number of words. Eager ragged ops are slow."""
-    words = split_words(texts)
+    """Return all the texts' words, and how many each has. Eager ragged ops are slow."""
+    words = cut(clean(texts))
     return words.values, words.row_lengths()

@@ -17,7 +17,7 @@ from tfw2v.text.segmenting import GLUE, HAS_HAN, Segmenter
 from tfw2v.text.word_lists import dictionary_words, entries, is_symbol
 
 # Escaped twice, or cut off before the semicolon, as in real reviews.
-_ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31})(;?)")
+ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31})(;?)")
 # Pieces that are one token as they stand, under each tokenizer.
 _PLAIN = re.compile("[a-z0-9]+|[\u4e00-\u9fff]+")
 _VISIBLE = re.compile("[!-~\u4e00-\u9fff]+")
@@ -31,12 +31,13 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 @functools.cache
-def _opencc() -> Any:
+def converter(direction: str) -> Any:
+    """Return OpenCC's converter "t2s", from Traditional to Simplified, or "s2t"."""
     try:
         import opencc
     except ImportError:
         raise InputError("--simplified needs OpenCC: pip install opencc") from None
-    return opencc.OpenCC("t2s")
+    return opencc.OpenCC(direction)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Tokenizer:
             return word
         folded = fold(word)
         return (
-            _opencc().convert(folded)
+            converter("t2s").convert(folded)
             if self.options.simplified and HAS_HAN.search(folded)
             else folded
         )
@@ -133,9 +134,9 @@ class Tokenizer:
         """Return the text with white space between its pieces."""
         if not self.folds:
             return text
-        text = _ENTITY.sub(_unescape, text) if "&" in text else text
+        text = ENTITY.sub(_unescape, text) if "&" in text else text
         if self.options.simplified and not text.isascii():
-            text = _opencc().convert(text)
+            text = converter("t2s").convert(text)
         return self._segment(text)
 
     def split_pieces(self, pieces: list[str]) -> tuple[list[str], np.ndarray]:

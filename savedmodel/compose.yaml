@@ -1,0 +1,19 @@
+# BASE=/path/to/serving/word2vec docker compose up
+services:
+  word2vec:
+    image: tensorflow/serving:2.20.0
+    command:
+      - --model_config_file=/config/models.config
+      - --enable_batching
+      - --batching_parameters_file=/config/batching.config
+    ports: # The server has no authentication, so these stay on loopback.
+      - 127.0.0.1:8500:8500 # gRPC
+      - 127.0.0.1:8501:8501 # REST
+    volumes:
+      - type: bind
+        source: ${BASE:?set BASE to the folder that tfw2v export --savedmodel wrote}
+        target: /models/word2vec
+        read_only: true
+      - ./models.config:/config/models.config:ro
+      - ./batching.config:/config/batching.config:ro
+    restart: unless-stopped

@@ -1,0 +1,117 @@
+"""The signatures. savedmodel/README.md is their reference.
+
+Every input is [B] or [B, D], every output starts with B, and no row depends on another. That
+suits both of TF Serving's request formats, and its batching.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tfw2v.export.graph.neighbors import Search, unit
+from tfw2v.export.graph.tables import rows_of
+from tfw2v.export.graph.texts import Tokens
+from tfw2v.export.graph.words import Found, Words
+from tfw2v.options import ExportOptions
+from tfw2v.text.tokenizer import Tokenizer
+from tfw2v.vectors.word_vectors import WordVectors
+
+Reply = dict[str, tf.Tensor]
+
+
+def why_no_text(tokenizer: Tokenizer, options: ExportOptions) -> str | None:
+    """Return the reason, if any, that a model cannot have `embed_text`."""
+    if tokenizer.custom:
+        return "its text was cut by a Python function"
+    return "its tokenizer needs the text ops" if tokenizer.folds and options.no_text_ops else None
+
+
+def _traced(method: Callable[..., Reply], **specs: tf.TensorSpec) -> Any:
+    def checked(**inputs: tf.Tensor) -> Reply:
+        # The server does not check a request's shapes against the signature.
+        shaped = (tf.raw_ops.EnsureShape(input=inputs[n], shape=s.shape) for n, s in specs.items())
+        return method(*tf.unstack(tf.stack(list(shaped))))  # which refuses unequal lengths
+
+    checked.__name__ = method.__name__
+    return tf.function(checked, autograph=False).get_concrete_function(**specs)
+
+
+def _has_meaning(word: Found) -> tf.Tensor:
+    return (word.ids >= 0) | tf.reduce_any(word.vectors != 0, axis=1)
+
+
+class Signatures(tf.Module):
+    """The queries of `WordVectors`, as a graph."""
+
+    def __init__(self, vectors: WordVectors, options: ExportOptions) -> None:
+        super().__init__()
+        self._k, vocabulary = min(options.top_k, len(vectors)), vectors.vocabulary
+        with tf.device("CPU"):
+            self.words = Words(vectors, not options.no_text_ops)
+            self.search = Search(vectors, self.words.table)
+            has_text = not why_no_text(vocabulary.tokenizer, options)
+            self.tokens = Tokens(vocabulary, self.words) if has_text else None
+
+    def trace(self) -> dict[str, Any]:
+        """Return each signature's concrete function."""
+        strings, rows = (
+            tf.TensorSpec([None], tf.string),
+            tf.TensorSpec([None, self.words.table.shape[1]]),
+        )
+        return {
+            "serving_default": _traced(self._lookup, words=strings),
+            "similar": _traced(self._similar, words=strings),
+            "similar_by_vector": _traced(self._similar_by_vector, vectors=rows),
+            "analogy": _traced(self._analogy, a=strings, b=strings, c=strings),
+            "similarity": _traced(self._similarity, a=strings, b=strings),
+        } | ({"embed_text": _traced(self._embed_text, texts=strings)} if self.tokens else {})
+
+    def _neighbors(self, queries: tf.Tensor, left_out: tf.Tensor, answered: tf.Tensor) -> Reply:
+        ids, scores = self.search(unit(queries), left_out, self._k)
+        shown = answered[:, None] & (ids >= 0)
+        return {
+            "neighbors": tf.where(shown, rows_of(self.words.spellings, ids), ""),
+            "scores": tf.where(shown, scores, 0.0),
+        }
+
+    def _lookup(self, words: tf.Tensor) -> Reply:
+        ids, vectors = self.words(words)
+        return {"vectors": vectors, "found": ids >= 0}
+
+    def _similar(self, words: tf.Tensor) -> Reply:
+        word = self.words(words)
+        reply = self._neighbors(word.vectors, word.ids[:, None], _has_meaning(word))
+        return reply | {"found": word.ids >= 0}
+
+    def _similar_by_vector(self, vectors: tf.Tensor) -> Reply:
+        found = tf.reduce_any(unit(vectors) != 0, axis=1)
+        none = tf.fill([tf.size(found), 1], -1)
+        return self._neighbors(vectors, none, found) | {"found": found}
+
+    def _analogy(self, *words: tf.Tensor) -> Reply:
+        a, b, c = map(self.words, words)
+        ids = tf.stack([a.ids, b.ids, c.ids], axis=1)
+        queries = unit(b.vectors) + unit(c.vectors) - unit(a.vectors)
+        reply = self._neighbors(queries, ids, _has_meaning(a) & _has_meaning(b) & _has_meaning(c))
+        return reply | {"found": tf.reduce_all(ids >= 0, axis=1)}
+
+    def _similarity(self, *words: tf.Tensor) -> Reply:
+        a, b = map(self.words, words)
+        scores = tf.reduce_sum(unit(a.vectors) * unit(b.vectors), axis=1)
+        return {"scores": scores, "found": (a.ids >= 0) & (b.ids >= 0)}
+
+    def _embed_text(self, texts: tf.Tensor) -> Reply:
+        assert self.tokens
+        tokens = self.tokens(texts)
+        distinct, places = tf.unique(tokens.values)  # so no row is copied for each occurrence
+        word = self.words.exactly(distinct)
+
+        def total(values: tf.Tensor) -> tf.Tensor:
+            return tf.sparse.segment_sum(values, places, tokens.value_rowids(), tf.size(texts))
+
+        counts = total(tf.cast(_has_meaning(word), tf.float32))
+        return {
+            "vectors": tf.math.divide_no_nan(total(unit(word.vectors)), counts[:, None]),
+            "found": total(tf.cast(word.ids >= 0, tf.float32)) > 0,
+        }

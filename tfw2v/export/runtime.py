@@ -1,0 +1,38 @@
+"""Running an exported version as TF Serving does: in a session, by the signatures' tensor names."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tensorflow_text  # noqa: F401  (registers the text ops)
+
+from tfw2v.export.warmup import read_warmup
+
+
+def version_folders(base: Path) -> dict[int, Path]:
+    """Return what a server would take for versions, by number."""
+    return {int(path.name): path for path in base.iterdir() if re.fullmatch("[0-9]+", path.name)}
+
+
+class LoadedVersion:
+    """A SavedModel that has loaded and answered its warm-up requests. Threads may share it.
+
+    Attributes:
+        signatures: Each signature's `SignatureDef`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._session = tf.compat.v1.Session(graph=tf.Graph())
+        with self._session.graph.as_default():
+            meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
+        self.signatures: dict[str, Any] = dict(meta_graph.signature_def)
+        for request in read_warmup(folder):
+            self.run(*request)
+
+    def run(self, signature: str, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Return a signature's outputs."""
+        tensors = self.signatures[signature]
+        feeds = {tensors.inputs[name].name: value for name, value in inputs.items()}
+        return self._session.run({key: out.name for key, out in tensors.outputs.items()}, feeds)

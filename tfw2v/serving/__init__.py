@@ -1,0 +1,1 @@
+"""The local endpoint: an export behind TF Serving's REST API."""

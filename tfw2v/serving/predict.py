@@ -1,0 +1,96 @@
+"""The predict call: TF Serving's JSON, in rows or in columns, to tensors and back."""
+
+import base64
+import binascii
+from typing import Any
+
+import numpy as np
+import orjson
+import tensorflow as tf
+
+from tfw2v.errors import InputError
+from tfw2v.export.runtime import LoadedVersion
+
+MOST_ROWS = 10_000
+
+
+def _is_named(value: Any) -> bool:
+    """Tell an object of inputs from an object that is one string."""
+    return isinstance(value, dict) and set(value) != {"b64"}
+
+
+def _string(value: Any) -> str | bytes:
+    if isinstance(value, str):
+        return value
+    if not isinstance(value, dict) or _is_named(value):
+        raise TypeError
+    return base64.b64decode(value["b64"], validate=True)
+
+
+def _tensor(name: str, value: Any, info: Any) -> np.ndarray:
+    """Make [B] strings or [B, D] floats, the two kinds of input that our signatures have."""
+    is_text, width = info.dtype == tf.string.as_datatype_enum, info.tensor_shape.dim[-1].size
+    if isinstance(value, list) and len(value) > MOST_ROWS:
+        raise InputError(f"a request may hold {MOST_ROWS:,} rows, and this one has {len(value):,}")
+    try:
+        if not isinstance(value, list):
+            raise TypeError
+        if is_text:
+            return np.array(list(map(_string, value)), object)
+        if not all(isinstance(row, list) and {*map(type, row)} <= {int, float} for row in value):
+            raise TypeError
+        with np.errstate(over="ignore"):
+            return np.array(value, np.float32).reshape(len(value), width)
+    except (TypeError, ValueError, binascii.Error):
+        kind = "a string" if is_text else f"a list of {width} numbers"
+        raise InputError(f"input {name!r} must have {kind} for each row") from None
+
+
+def _from_rows(rows: Any, names: list[str]) -> dict[str, Any]:
+    if not isinstance(rows, list) or not rows:
+        raise InputError("'instances' must be a list with at least one row")
+    if len(names) == 1 and not _is_named(rows[0]):
+        return {names[0]: rows}
+    if not all(isinstance(row, dict) and sorted(row) == names for row in rows):
+        raise InputError(f"each row must be an object with exactly the keys {', '.join(names)}")
+    return {name: [row[name] for row in rows] for name in names}
+
+
+def _from_columns(columns: Any, names: list[str]) -> dict[str, Any]:
+    if len(names) == 1 and not _is_named(columns):
+        return {names[0]: columns}
+    if not isinstance(columns, dict) or not columns.keys() >= set(names):
+        raise InputError(f"'inputs' must be an object with the keys {', '.join(names)}")
+    return columns
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    try:
+        request = orjson.loads(body)  # which refuses deep nesting
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"JSON Parse error: {error}") from None
+    if not isinstance(request, dict) or ("instances" in request) == ("inputs" in request):
+        raise InputError("the body must be an object with either 'instances' or 'inputs'")
+    if not isinstance(request.get("signature_name", ""), str):
+        raise InputError("'signature_name' must be a string")
+    return request
+
+
+def predict(model: LoadedVersion, body: bytes) -> bytes:
+    """Answer a request's body, or raise `InputError`."""
+    request = _parse(body)
+    signature = request.get("signature_name") or "serving_default"
+    known = sorted(name for name, tensors in model.signatures.items() if tensors.inputs)
+    if signature not in known:
+        raise InputError(f"there is no signature {signature!r:.80}, only {', '.join(known)}")
+    wanted, by_row = model.signatures[signature].inputs, "instances" in request
+    read = _from_rows if by_row else _from_columns
+    given = read(request["instances" if by_row else "inputs"], sorted(wanted))
+    inputs = {name: _tensor(name, given[name], info) for name, info in wanted.items()}
+    if len({*map(len, inputs.values())}) > 1:
+        raise InputError("every input must have the same number of rows")
+    outputs = model.run(signature, inputs)
+    columns = {k: v.tolist() if v.dtype == object else v for k, v in outputs.items()}
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    reply = {"predictions": list(rows)} if by_row else {"outputs": columns}
+    return orjson.dumps(reply, bytes.decode, orjson.OPT_SERIALIZE_NUMPY)

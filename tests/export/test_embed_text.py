@@ -48,7 +48,7 @@ def graph_tokenizer(name):
 def test_embed_text_is_the_sentence_vector(name):
     vectors, texts = vectors_for(name), [*TEXTS, "", "?!", "unknown", "New York"]
     version = tfw2v.export_savedmodel(vectors, "base")
-    words = ["國王", "乾隆", "T恤", "THE"]
+    words = ["國王", "乾隆", "T恤", "THE", "the\0x"]
     reply, lookup = ask(version, ("embed_text", {"texts": texts}), ("similar", {"words": words}))
     wanted = vectors.sentence_vectors(texts)
     np.testing.assert_allclose(reply["vectors"], wanted, atol=1e-6)

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -58,12 +60,17 @@ def test_batched_neighbors_across_tiles(monkeypatch):
 
 
 @given(st.integers(1, 3000), st.integers(0, 40), st.integers(1, 2000))
-def test_best_is_a_full_sort(width, k, distinct):
-    scores = np.random.default_rng(width).integers(distinct, size=(3, width)).astype(np.float32)
-    columns, values = search.best(scores, k)
+def test_searches_are_full_sorts_whatever_the_ties(words, k, distinct):
+    table = np.random.default_rng(words).integers(distinct, size=(words, 3)).astype(np.float32)
+    scores, k = table.T / 2048, min(k, words)
+    with mock.patch.object(search, "_SCORES", 999):
+        rows, values = search.nearest(table, np.full(words, 1 / 2048, "f"), np.eye(3, dtype="f"), k)
     np.testing.assert_array_equal(values, -np.sort(-scores)[:, :k])
-    np.testing.assert_array_equal(np.take_along_axis(scores, columns, 1), values)
-    assert len(set(columns[0])) == min(k, width)
+    np.testing.assert_array_equal(np.take_along_axis(scores, rows, 1), values)
+    assert len(set(rows[0])) == k
+    np.testing.assert_array_equal(
+        search.best(scores[0], k)[0], np.argsort(-scores[0], stable=True)[:k]
+    )
 
 
 def test_zero_vectors_and_a_large_topn():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  (registers the text ops)
+from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from tfw2v.export.warmup import read_warmup
 
@@ -25,8 +26,7 @@ class LoadedVersion:
 
     def __init__(self, folder: Path) -> None:
         self._session = tf.compat.v1.Session(graph=tf.Graph())
-        with self._session.graph.as_default():
-            meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
+        meta_graph = SavedModelLoader(str(folder)).load(self._session, ["serve"])
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)
         for request in read_warmup(folder):
             self.run(*request)

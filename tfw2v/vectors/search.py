@@ -2,8 +2,10 @@
 
 import numpy as np
 
-_QUERIES, _SCORES = 256, 1 << 24  # a tile's most rows, and most entries
+_QUERIES, _SCORES = 1024, 1 << 22  # a tile's most columns, and most entries
 _GROUP = 16
+
+_Hits = tuple[np.ndarray, np.ndarray, np.ndarray]  # queries, rows and their cosines
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -20,24 +22,48 @@ def inverse_lengths(table: np.ndarray) -> np.ndarray:
 
 
 def best(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns and values of each row's `k` highest scores, highest first."""
-    rows, width = scores.shape
-    groups = width // _GROUP
-    if groups > 2 * k:
-        # The k best lie in the k groups with the highest maxima, and maxima are cheap.
-        maxima = scores[:, : groups * _GROUP].reshape(rows, _GROUP, groups).max(axis=1)
-        members = best(maxima, k)[0][:, :, None] + groups * np.arange(_GROUP)
-        rest = np.broadcast_to(np.arange(groups * _GROUP, width), (rows, width % _GROUP))
-        columns = np.concatenate([members.reshape(rows, k * _GROUP), rest], axis=1)
-        scores = np.take_along_axis(scores, columns, 1)
-    else:
-        columns = np.broadcast_to(np.arange(width), scores.shape)
-    line = np.arange(rows)[:, None]
-    if 0 < k < scores.shape[1]:
-        top = np.argpartition(scores, -k, axis=1)[:, -k:]
-        columns, scores = columns[line, top], scores[line, top]
-    order = np.lexsort((columns, -scores))[:, :k]
-    return columns[line, order], scores[line, order]
+    """Return the places and values of the `k` highest of [V] scores, highest first."""
+    groups, floor = len(scores) // _GROUP, -np.inf
+    if 0 < k < groups:  # the k-th best is no lower than the k-th of the groups' maxima
+        floor = np.partition(scores[: groups * _GROUP].reshape(_GROUP, -1).max(axis=0), -k)[-k]
+    places = np.flatnonzero(scores >= floor)
+    places = places[np.argsort(-scores[places], kind="stable")[:k]]
+    return places, scores[places]
+
+
+def _keep_best(hits: list[_Hits], queries: int, k: int) -> _Hits:
+    """Return each query's `k` best hits, in order. Each has at least as many."""
+    owners, rows, cosines = map(np.concatenate, zip(*hits, strict=True))
+    order = np.argsort(owners * 4.0 - cosines)
+    kept = order[np.searchsorted(owners[order], np.arange(queries))[:, None] + np.arange(k)].ravel()
+    return owners[kept], rows[kept], cosines[kept]
+
+
+def _search(table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int) -> _Hits:
+    """Score a tile of rows at a time, and look only at groups that beat the k-th best so far."""
+    count = len(queries)
+    groups = max(-(-min(_SCORES // count, len(table)) // _GROUP), k)
+    scores = np.empty((_GROUP * groups, count), np.float32)
+    grouped, hits, waiting = scores.reshape(_GROUP, -1), [], 0
+    for start in range(0, len(table), len(scores)):
+        rows, scale = table[start : start + len(scores)], scales[start : start + len(scores), None]
+        if count > table.shape[1]:  # scale whichever is smaller
+            np.matmul(rows * scale, queries.T, out=scores[: len(rows)])
+        else:
+            np.matmul(rows, queries.T, out=scores[: len(rows)])[:] *= scale
+        scores[len(rows) :] = -np.inf
+        maxima = grouped.max(axis=0).reshape(groups, count)
+        if not start:
+            floor = np.partition(maxima, -k, axis=0)[-k]
+        places = np.flatnonzero(maxima >= floor)
+        members = grouped.take(places, axis=1)
+        member, place = np.divmod(np.flatnonzero(members >= floor[places % count]), places.size)
+        group, owners = np.divmod(places[place], count)
+        hits.append((owners, start + member * groups + group, members[member, place]))
+        if (waiting := waiting + len(owners)) > 2 * k * count:
+            hits, waiting = [_keep_best(hits, count, k)], 0
+            floor = np.nextafter(hits[0][2][k - 1 :: k], np.float32(2))
+    return _keep_best(hits, count, k)
 
 
 def nearest(
@@ -52,21 +78,10 @@ def nearest(
         k: At most V.
     """
     ids, cosines = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), np.float32)
-    buffer = np.empty(min(_SCORES, len(queries) * len(table)), np.float32)
-    for first in range(0, len(queries), _QUERIES):
-        batch = slice(first, first + _QUERIES)
-        count = len(queries[batch])
-        held, values = ids[batch, :0], cosines[batch, :0]
-        for start in range(0, len(table), _SCORES // count):
-            rows = slice(start, start + _SCORES // count)
-            scores = buffer[: count * len(table[rows])].reshape(count, -1)
-            if count > table.shape[1]:  # scale whichever is smaller
-                np.matmul(queries[batch], (table[rows] * scales[rows, None]).T, out=scores)
-            else:
-                np.matmul(queries[batch], table[rows].T, out=scores)
-                scores *= scales[rows]
-            columns, top = best(scores, k)
-            places, values = best(np.concatenate([values, top], axis=1), k)
-            held = np.take_along_axis(np.concatenate([held, columns + start], axis=1), places, 1)
-        ids[batch], cosines[batch] = held, values
-    return ids, cosines
+    size = max(min(_QUERIES, _SCORES // (_GROUP * k or 1)), 1)
+    for first in range(0, len(queries) if k else 0, size):
+        _, rows, values = _search(table, scales, queries[first : first + size], k)
+        ids.flat[first * k : first * k + len(rows)] = rows
+        cosines.flat[first * k : first * k + len(rows)] = values
+    order = np.lexsort((ids, -cosines))
+    return np.take_along_axis(ids, order, 1), np.take_along_axis(cosines, order, 1)

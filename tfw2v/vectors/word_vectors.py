@@ -33,7 +33,7 @@ def _count(name: str, value: Any, lowest: int) -> int:
 
 
 def _named(vocabulary: Vocabulary, ids: Any, scores: Any, left_out: Any, topn: int) -> Neighbors:
-    pairs = zip(ids.tolist(), scores.tolist(), strict=True)
+    pairs = zip(ids, scores, strict=True)
     return [(vocabulary.words[row], score) for row, score in pairs if row not in left_out][:topn]
 
 
@@ -42,8 +42,8 @@ def top_words(
 ) -> Neighbors:
     """Return the (word, score) pairs with the highest of [V] scores."""
     skipped = set(map(vocabulary.find, left_out))
-    (ids,), (top,) = best(scores[None], _count("topn", topn, 0) + len(skipped))
-    return _named(vocabulary, ids, top, skipped, topn)
+    ids, top = best(scores, _count("topn", topn, 0) + len(skipped))
+    return _named(vocabulary, ids.tolist(), top.tolist(), skipped, topn)
 
 
 class WordVectors:
@@ -235,7 +235,7 @@ class WordVectors:
         found = self.nearest(self.vectors[rows], _count("topn", topn, 0) + 1, restrict_vocab)
         return [
             _named(self.vocabulary, ids, top, {row}, topn)
-            for row, ids, top in zip(rows, *found, strict=True)
+            for row, ids, top in zip(rows, *(part.tolist() for part in found), strict=True)
         ]
 
     def similarity(self, w1: Query, w2: Query) -> float:

@@ -77,14 +77,15 @@ class Tokens(tf.Module):
             return self.cut_words(texts)
         if self._options.separator:
             items = tf.strings.split(texts, self._options.separator)
-            pieces = tf.strings.regex_replace(items, f"^{_SPACE}+|{_SPACE}+$", "")
-        else:
-            pieces = tf.strings.split(tf.strings.regex_replace(texts, _SPACE, " "))
+            items = tf.strings.regex_replace(items, f"^{_SPACE}+|{_SPACE}+$", "")
+            return _where(items, items.values != "")
+        pieces = tf.strings.split(tf.strings.regex_replace(texts, _SPACE, " "))
         return _where(pieces, ~tf.strings.regex_full_match(pieces.values, _INVISIBLE))
 
     def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
         """Return [N, None] tokens, unknown words included."""
-        tokens = self._cut(tf.strings.regex_replace(valid_utf8(texts), "[\r\n]", " "))
+        texts = tf.strings.regex_replace(valid_utf8(texts), r"[\r\n\x00]", " ")
+        tokens = self._cut(tf.strings.regex_replace(texts, "\ufeff", ""))
         if self._options.han_only:
             tokens = _where(tokens, tf.strings.regex_full_match(tokens.values, _HAS_HAN))
         for join in self.phrases:

@@ -48,22 +48,23 @@ def example_files(monkeypatch):
     tfw2v.train("text.txt", "text.w2v", epochs=1)
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", *(f"docs/{name}.md" for name in ("training", "text", "vectors", "export"))],
-)
-def test_page(example_files, page):
-    blocks, names = (
-        re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL),
-        {},
-    )
-    assert blocks
+def examples(page):
+    return re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)))
+def test_page(example_files, page, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)  # tests/serving goes on from there
+    blocks, names = examples(page), {}
     for language, code in blocks:
         if language == "python":
             exec(code, names)
         for line in re.findall("^tfw2v (?!=)(.*)", code, re.MULTILINE):
             with pytest.raises(SystemExit) as stop:
-                main(shlex.split(line, comments=True))
+                main(shlex.split(line.replace("serve ", "serve --port 0 "), comments=True))
             assert not stop.value.code, line
 
 

@@ -1,126 +1,90 @@
-"""Training speed, peak memory and quality: tfw2v beside gensim and C tools, in one run.
+"""Training speed, peak memory and quality: tfw2v beside its peers, in one run.
 
-    python scripts/benchmark.py CORPUS --questions FILE... [--binary ./pWord2Vec]
+    python scripts/benchmark.py CORPUS --questions FILE... [--only NAME...] [--set dim=300 ...]
 
-Each contender runs in a process of its own, one after another, with dim 100, window 5,
-5 negatives, sample 1e-3 and min count 5. CORPUS is plain text that is already tokenized.
+Contenders run one after another, each in processes of its own, with the settings of BENCHMARK
+below. CORPUS is plain text that is already tokenized. Ratios are to the first contender.
+
+    gensim, gensim-cbow, gensim-fasttext, fasttext     the peers
+    a path, such as ./pWord2Vec      a program that takes the C tool's flags
+    command, command-subwords        `tfw2v train`
+    fused, graph                     `model.fit`; graph runs on a GPU if there is one
+    xla                              graph, compiled and with a GPU's step, on any device
+    2-devices, 2-workers, 4-workers  MirroredStrategy on logical CPUs; processes on loopback
+    pipeline                         `model.dataset` alone
 """
 
 import argparse
-import os
+import contextlib
+import json
 import re
+import socket
 import subprocess
 import sys
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import psutil
+import numpy as np
+from side_by_side import measure
 
-# Where these are set they hold BLAS to older instructions, which would slow the peers.
-ENVIRONMENT = {
-    k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-}
+import tfw2v
+
+BENCHMARK = {"dim": 100, "window": 5, "negatives": 5, "sample": 1e-3, "min_count": 5, "epochs": 5}
+_C_FLAGS = {"dim": "size", "negatives": "negative", "epochs": "iter", "min_count": "min-count"}
 
 
-def parse_arguments() -> argparse.Namespace:
-    """Read the command line."""
+def parse_arguments(arguments: list[str] | None = None) -> argparse.Namespace:
+    """Read the command line, and gather the settings."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("corpus")
+    parser.add_argument("corpus", nargs="+", help="training continues on any after the first")
     parser.add_argument("--questions", nargs="*", default=[], help="analogy and word-pair files")
-    parser.add_argument("--binary", action="append", default=[], help="takes the C tool's flags")
-    everyone = ["gensim", "fused", "graph", "command"]
-    parser.add_argument("--only", nargs="+", choices=everyone, default=everyone)
-    parser.add_argument("--architecture", choices=["skipgram", "cbow"], default="skipgram")
-    parser.add_argument("--objective", choices=["negative", "hierarchical"], default="negative")
-    parser.add_argument("--then", help="continue on this second corpus (gensim, fused and graph)")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--only", nargs="+", default=["gensim", "fused", "graph", "command"])
+    parser.add_argument("--set", nargs="+", default=[], metavar="OPTION=VALUE")
+    parser.add_argument("--defaults", action="store_true", help="whole commands, with no options")
     parser.add_argument("--seeds", type=int, default=1, help="runs of tfw2v to average")
-    parser.add_argument("--worker", nargs=3, help=argparse.SUPPRESS)
-    return parser.parse_args()
+    given = parser.parse_args(arguments)
+    given.settings = {"threads": 2} | ({} if given.defaults else BENCHMARK)
+    for name, value in (setting.split("=") for setting in given.set):
+        given.settings[name] = value if value.isalpha() and value != "true" else json.loads(value)
+    if not given.defaults:
+        cbow = given.settings.get("architecture") == "cbow"
+        given.settings.setdefault("learning_rate", 0.05 if cbow else 0.025)
+    return given
 
 
-def fit_gensim(given: argparse.Namespace, output: str) -> float:
-    """Train, save, and return the words/s of `train` alone."""
-    import gensim
-
-    hierarchical = given.objective == "hierarchical"
-    model = gensim.models.Word2Vec(
-        sg=given.architecture == "skipgram", hs=hierarchical, negative=0 if hierarchical else 5,
-        workers=given.threads,
-    )  # fmt: skip
-    for path in filter(None, [given.corpus, given.then]):
-        model.build_vocab(corpus_file=path, update=path == given.then)
-        began, words = time.perf_counter(), model.corpus_total_words
-        model.train(corpus_file=path, total_words=words, epochs=given.epochs)
-        seconds = time.perf_counter() - began
-    model.wv.save_word2vec_format(output, binary=True)
-    return words * given.epochs / seconds
-
-
-def our_options(given: argparse.Namespace, seed: int | str) -> dict[str, Any]:
-    """Return the options that differ from tfw2v's defaults."""
-    names = "architecture", "objective", "threads"
-    return {name: getattr(given, name) for name in names} | {"seed": int(seed)}
-
-
-def fit_ours(given: argparse.Namespace, engine: str, seed: str, output: str) -> float:
-    """Train, save, and return the words/s of `model.fit` alone, tracing included."""
-    import tfw2v
-    from tfw2v.machine import tensorflow_pools
-
-    os.environ.update(tensorflow_pools(given.threads) | dict(os.environ))  # as `tfw2v train` does
-    model, options = None, our_options(given, seed) | {"engine": engine}
-    for path in filter(None, [given.corpus, given.then]):
-        corpus = tfw2v.Corpus.from_files(path, known=model and model.vocabulary)
-        if model is None:
-            model = tfw2v.Word2Vec(corpus.vocabulary, **options)
-        else:
-            model = tfw2v.extend_model(model, corpus.vocabulary, **options)
-        model.compile()
-        began = time.perf_counter()
-        model.fit(model.dataset(corpus), epochs=given.epochs, verbose=0)
-        seconds = time.perf_counter() - began
-    model.vectors.save_word2vec_format(output)
-    return corpus.tokens_read * given.epochs / seconds
-
-
-def measure(command: list[Any]) -> tuple[float, float, str]:
-    """Run a command; return its seconds, its peak MB without mapped files, and its output."""
-    with tempfile.TemporaryFile("w+") as log:
-        began, peak = time.perf_counter(), 0
-        process = psutil.Popen(list(map(str, command)), stdout=log, stderr=log, env=ENVIRONMENT)
-        while process.poll() is None:
-            memory = process.memory_info()
-            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - began
-        log.seek(0)
-        if process.returncode:
-            sys.exit(log.read())
-        return seconds, peak / 1e6, log.read()
-
-
-def commands(given: argparse.Namespace, name: str, seed: int, output: Path) -> list[Any]:
+def command_of(name: str, settings: dict[str, Any], corpora: list[str], output: Path) -> list[Any]:
     """Return the command that trains one contender."""
-    if name == "command":
-        flags = [f"--{key}={value}" for key, value in our_options(given, seed).items()]
-        train = [sys.executable, "-m", "tfw2v", "train", given.corpus, "-o", output]
-        return [*train, f"--epochs={given.epochs}", *flags]
-    if name not in given.binary:
-        return [sys.executable, *sys.argv, "--worker", name, seed, output]
-    hierarchical = given.objective == "hierarchical"
-    flags = {
-        "train": given.corpus, "output": output, "binary": 1, "size": 100, "window": 5,
-        "sample": 1e-3, "min-count": 5, "iter": given.epochs, "threads": given.threads,
-        "cbow": int(given.architecture == "cbow"), "hs": int(hierarchical),
-        "negative": 0 if hierarchical else 5,
-    }  # fmt: skip
-    return [name, *(part for key, value in flags.items() for part in (f"-{key}", value))]
+    if name.startswith("command"):
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in settings.items()]
+        flags += ["--subwords"] * name.endswith("subwords")
+        return [sys.executable, "-m", "tfw2v", "train", *corpora, "-o", output, *flags]
+    if name == "fasttext":
+        files = "-input", *corpora, "-output", output.with_suffix("")
+        return [name, "skipgram", *files, "-thread", settings["threads"]]
+    if "/" in name:
+        flags = {_C_FLAGS.get(key, key): settings[key] for key in (*BENCHMARK, "threads")}
+        flags |= {"train": corpora[0], "output": output, "binary": 1, "cbow": 0}
+        return [name, *(part for key, value in flags.items() for part in (f"-{key}", value))]
+    script = Path(__file__).with_name("contenders.py")
+    return [sys.executable, script, name, json.dumps(settings), output, *corpora]
+
+
+def measure_workers(command: list[Any], workers: int) -> tuple[float, float, str]:
+    """Run a cluster on loopback, and measure its chief."""
+    with contextlib.ExitStack() as held:
+        ports = [held.enter_context(socket.create_server(("localhost", 0))) for _ in range(workers)]
+        cluster = {"worker": [f"localhost:{port.getsockname()[1]}" for port in ports]}
+
+    def run(index: int) -> tuple[float, float, str]:
+        task = {"type": "worker", "index": index}
+        return measure(command, TF_CONFIG=json.dumps({"cluster": cluster, "task": task}))
+
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(run, range(workers)))[0]  # noqa: RUF015 (all must succeed)
 
 
 def reported_speed(log: str, threads: int) -> float:
@@ -132,51 +96,58 @@ def reported_speed(log: str, threads: int) -> float:
     return float(thousands) * 1000 * (threads if per_thread else 1)
 
 
-def compare(given: argparse.Namespace, folder: Path) -> None:
-    """Print a Markdown table, a row at a time."""
-    import numpy as np
-
-    import tfw2v
-
-    warm_up = "import tfw2v; tfw2v.train(iter(['a b'] * 9))"  # fills numba's cache
-    subprocess.run([sys.executable, "-c", warm_up], capture_output=True, check=True)
-    header = ["", "M words/s", "× first", "process, s", "× first", "peak MB"]
-    header += [Path(path).name for path in given.questions]
-    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    first = None
-    for name in sorted(given.only + given.binary, key=lambda name: name != "gensim"):
-        runs, output = [], folder / ("model" if name == "command" else "vectors.bin")
-        for seed in range(1, 1 + (1 if name in ("gensim", *given.binary) else given.seeds)):
-            seconds, peak, log = measure(commands(given, name, seed, output))
-            vectors = tfw2v.load_vectors(output)
-            scores = [score(vectors, path) for path in given.questions]
-            runs.append([reported_speed(log, given.threads) / 1e6, seconds, peak, *scores])
-        speed, seconds, peak, *scores = np.mean(runs, axis=0)
-        first = first or (speed, seconds)
-        cells = [Path(name).name, f"{speed:.2f}", f"{speed / first[0]:.1f}", f"{seconds:.1f}"]
-        cells += [f"{first[1] / seconds:.1f}", f"{peak:.0f}", *(f"{value:.3f}" for value in scores)]
-        print("|", " | ".join(cells).replace("nan", ""), "|", flush=True)
-
-
 def score(vectors: Any, path: str) -> float:
     """Score analogies on the 30,000 most frequent words, and word pairs on all."""
-    import tfw2v
-
     result = tfw2v.evaluate(vectors, path, restrict_vocab=30_000)
     value = (result if result.measure == "accuracy" else tfw2v.evaluate(vectors, path)).value
     return float("nan") if value is None else value
 
 
+def fasttext_vectors(model: Path, questions: list[str]) -> Any:
+    """Return fastText's vectors, followed by those it gives to the questions' unseen words."""
+    known = tfw2v.load_vectors(model.with_suffix(".vec"))
+    asked = {word for path in questions for word in Path(path).read_text().lower().split()}
+    unseen = sorted(asked - set(known))
+    rows = subprocess.check_output(
+        ["fasttext", "print-word-vectors", model], input="\n".join(unseen), text=True
+    )
+    more = np.loadtxt(rows.splitlines(), usecols=range(1, known.vector_size + 1), comments=None)
+    return tfw2v.WordVectors([*known, *unseen], np.vstack([known.vectors, more]))
+
+
+def run_once(given: argparse.Namespace, name: str, seed: int) -> tuple[list[float], str]:
+    """Return M words/s, seconds, peak MB, saved MB and the scores, and then the log."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "model.bin")
+        command = command_of(name, given.settings | {"seed": seed}, given.corpus, output)
+        workers = int(name[0]) if name.endswith("-workers") else 0
+        seconds, peak, log = measure_workers(command, workers) if workers else measure(command)
+        size = sum(path.stat().st_size for path in [output, *output.glob("*")]) / 1e6
+        load = fasttext_vectors if name == "fasttext" else lambda path, _: tfw2v.load_vectors(path)
+        vectors = load(output, given.questions)
+        scores = [np.nan if name == "pipeline" else score(vectors, q) for q in given.questions]
+    return [reported_speed(log, given.settings["threads"]) / 1e6, seconds, peak, size, *scores], log
+
+
+def compare(given: argparse.Namespace) -> None:
+    """Print a Markdown table, a row at a time."""
+    warm_up = "import tfw2v; tfw2v.train(iter(['a b'] * 9))"  # fills numba's cache
+    subprocess.run([sys.executable, "-c", warm_up], capture_output=True, check=True)
+    header = ["", "M words/s", "× first", "process, s", "× first", "peak MB", "saved MB"]
+    header += [Path(path).name for path in given.questions]
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    first = None
+    for name in given.only:
+        seeds = 1 if re.search("gensim|fasttext|/", name) else given.seeds
+        runs, logs = zip(*(run_once(given, name, 1 + n) for n in range(seeds)), strict=True)
+        speed, seconds, peak, size, *scores = np.mean(runs, axis=0)
+        first = first or (speed, seconds)
+        cells = [Path(name).name + (" (GPU)" if "Ran on a GPU" in logs[0] else "")]
+        cells += [f"{speed:.2f}", f"{speed / first[0]:.2f}", f"{seconds:.1f}"]
+        cells += [f"{first[1] / seconds:.1f}", f"{peak:.0f}", f"{size:.0f}"]
+        cells += [f"{value:.3f}" for value in scores]
+        print("|", " | ".join(cells).replace("nan", ""), "|", flush=True)
+
+
 if __name__ == "__main__":
-    arguments = parse_arguments()
-    if arguments.worker:
-        who, seed, target = arguments.worker
-        rate = (
-            fit_gensim(arguments, target)
-            if who == "gensim"
-            else fit_ours(arguments, who, seed, target)
-        )
-        print(f"Words/sec: {rate / 1000:.2f}k")
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            compare(arguments, Path(scratch))
+    compare(parse_arguments())

@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmark import measure
-from side_by_side import HEADER, compare
+from side_by_side import HEADER, compare, measure
 
 CHINESE_PEER = """
 import sys, gensim, jieba

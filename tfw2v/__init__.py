@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tfw2v.corpus.vocabulary import Vocabulary as Vocabulary
     from tfw2v.errors import DivergenceError as DivergenceError
     from tfw2v.errors import InputError as InputError
+    from tfw2v.errors import WorkerError as WorkerError
     from tfw2v.export.layers import keras_layers as keras_layers
     from tfw2v.export.plot import plot as plot
     from tfw2v.export.projector import export_projector as export_projector
@@ -34,6 +35,7 @@ _HOMES = {
     "Corpus": "corpus.corpus",
     "DivergenceError": "errors",
     "InputError": "errors",
+    "WorkerError": "errors",
     "Phrases": "text.phrases",
     "Vocabulary": "corpus.vocabulary",
     "Word2Vec": "training.model",

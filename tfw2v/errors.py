@@ -15,6 +15,10 @@ class DivergenceError(Tfw2vError, ArithmeticError):
     """Training ran away, and the weights are of no use."""
 
 
+class WorkerError(Tfw2vError, ConnectionError):
+    """Another worker of a cluster has stopped."""
+
+
 class UnknownWordError(Tfw2vError, KeyError):
     """A word is not in the vocabulary."""
 

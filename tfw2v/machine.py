@@ -1,4 +1,4 @@
-"""The cores and memory that this process may use, container limits included."""
+"""The cores, memory and GPUs that this process may use, container limits included."""
 
 import math
 import os
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tfw2v.errors import InputError
 
-_CGROUP = Path("/sys/fs/cgroup")
+_CGROUP, _DEVICES = Path("/sys/fs/cgroup"), Path("/dev")
 
 
 def _cgroup_limit(name: str) -> list[int]:
@@ -22,6 +22,12 @@ def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quota = _cgroup_limit("cpu.max")
     return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
+
+
+def has_nvidia_gpu() -> bool:
+    """Tell whether the driver shows a GPU that the user has not hidden."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and any(_DEVICES.glob("nvidia[0-9]*"))
 
 
 def tensorflow_pools(threads: int) -> dict[str, str]:

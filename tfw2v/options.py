@@ -12,6 +12,9 @@ from typing import Any, Literal
 
 from tfw2v.errors import InputError
 
+LONGEST_SPELLING = 24
+"""A word's n-grams come from this many of its first characters."""
+
 _GENSIM_NAMES = {
     "vector_size": "dim",
     "size": "dim",
@@ -19,6 +22,7 @@ _GENSIM_NAMES = {
     "alpha": "learning_rate",
     "ns_exponent": "exponent",
     "workers": "threads",
+    "bucket": "buckets",
     "max_final_vocab": "max_vocab",
 }
 
@@ -224,6 +228,20 @@ class ModelOptions(Options):
         10**6,
     )
     seed: int = option(1, "Seed of the starting vectors and of all sampling.", 0, 2**32 - 1)
+    subwords: bool = option(False, "Learn character n-grams too, so unseen words get vectors.")
+    min_n: int = option(3, "Shortest n-gram. Han words always take 1 and 2.", 1, LONGEST_SPELLING)
+    max_n: int = option(6, "Longest n-gram.", 1, LONGEST_SPELLING)
+    buckets: int | None = option(
+        None, "Rows that the n-grams are hashed into; by default, from the vocabulary.", 1, 10**9
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_n > self.max_n:
+            raise InputError(f"min_n must be at most max_n; got {self.min_n} and {self.max_n}")
+        usual = ModelOptions.min_n, ModelOptions.max_n, None
+        if not self.subwords and (self.min_n, self.max_n, self.buckets) != usual:
+            raise InputError("min_n, max_n and buckets need --subwords")
 
     @property
     def rate(self) -> float:
@@ -253,6 +271,7 @@ class RunOptions(Options):
 
     epochs: int = option(5, "Passes over the corpus.", 1)
     freeze: bool = option(False, "Keep the vectors of the --from model's words as they are.")
+    all_gpus: bool = option(False, "Train on every GPU of this machine, not only the first.")
     resume: bool = option(False, "Go on from the checkpoint of an unfinished run.")
     checkpoint_seconds: float = option(60.0, "Time between checkpoints.", 0)
 

@@ -44,9 +44,9 @@ def random_case(seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, s
 def run(kind, inputs, outputs, blocks, rule, rate, learn=(True, True)):
     tables = tf.Variable(inputs), tf.Variable(outputs)
     if isinstance(kind, int):
-        engine = FusedEngine(*tables, rule, threads=kind)
+        engine = FusedEngine(tables, rule, threads=kind)
     else:
-        engine = GraphEngine(*tables, rule, group=2, xla=kind == "xla")
+        engine = GraphEngine(tables, rule, group=2, xla=kind == "xla")
     totals = engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(rate), tf.ones([]), learn)
     return *(table.numpy() for table in tables), *totals.numpy()
 
@@ -136,7 +136,7 @@ def test_frozen_rows_keep_their_bits(kind):
 @pytest.mark.parametrize("xla", [False, True])
 def test_graph_step_makes_nothing_the_size_of_a_table(xla):
     inputs, outputs, blocks, rule = random_case(5, False, False, words=12345)
-    engine = GraphEngine(tf.Variable(inputs), tf.Variable(outputs), rule, group=1, xla=xla)
+    engine = GraphEngine((tf.Variable(inputs), tf.Variable(outputs)), rule, group=1, xla=xla)
     arguments = Blocks(*map(tf.constant, blocks)), 0.1, 1.0, (True, True)
     graph = engine.apply_group.get_concrete_function(*arguments).graph
     # A scatter is followed by a read that nothing uses, and that is pruned.

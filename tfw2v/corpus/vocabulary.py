@@ -53,11 +53,16 @@ class Vocabulary:
         """Return a word as it is if it is known so, and otherwise as training would fold it."""
         return word if word in self.ids else self.tokenizer.normalize(word)
 
-    def find(self, word: object) -> int | None:
-        """Return the id of a word's `spelling`, or None."""
+    def spelling_of(self, word: object) -> str | None:
+        """Like `spelling`, for an integer too. Anything else has none."""
         if isinstance(word, numbers.Integral):
             word = str(word)
-        return self.ids.get(self.spelling(word)) if isinstance(word, str) else None
+        return self.spelling(word) if isinstance(word, str) else None
+
+    def find(self, word: object) -> int | None:
+        """Return the id of a word's `spelling`, or None."""
+        spelling = self.spelling_of(word)
+        return None if spelling is None else self.ids.get(spelling)
 
     def id_of(self, word: Word) -> int:
         """Like `find`, but an unknown word raises a `KeyError` that suggests near spellings."""

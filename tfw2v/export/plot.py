@@ -63,7 +63,7 @@ def _label(word: str) -> str:
 
 def _members(vectors: WordVectors, words: list[Word], topn: int) -> tuple[dict[str, int], int]:
     """Return each word to draw with the number of its group, and how many were asked for."""
-    asked = list(dict.fromkeys(vectors.index_to_key[vectors.vocabulary.id_of(w)] for w in words))
+    asked = list(dict.fromkeys(str(vectors.vocabulary.spelling_of(word)) for word in words))
     if not asked or len(asked) * (min(topn, len(vectors) - 1) + 1) > MOST_POINTS:
         raise InputError(f"a plot takes 1 to {MOST_POINTS} points, neighbors included")
     groups = {word: number for number, word in enumerate(asked)}

@@ -31,7 +31,8 @@ def export_savedmodel(vectors: WordVectors, base: PathLike, **options: Any) -> P
     """
     require_type(vectors, WordVectors, "model.vectors")
     (settings,), base = parse(options, ExportOptions), Path(base)
-    if not np.isfinite([vectors.vectors.min(), vectors.vectors.max()]).all():
+    tables = vectors.vectors, *([vectors.subwords.table] if vectors.subwords else [])
+    if not np.isfinite([(table.min(), table.max()) for table in tables]).all():
         raise InputError("the vectors hold NaN or infinity, so they were not exported")
     require_base(base)
     require_writable(base)

@@ -1,6 +1,8 @@
-"""The batch that the pipeline makes and both engines take."""
+"""The batch that the pipeline makes, and what an engine does with it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
+
+from tfw2v.vectors.subwords import NO_RUNS, Runs
 
 BLOCK = 16
 """Centre words in a block. They share its negatives."""
@@ -35,7 +37,8 @@ class Rule(NamedTuple):
         hierarchical: Hierarchical softmax, or else negative sampling.
         negatives: How many negatives each pair counts, however many its block shares.
         paths: int32 [V, depth], from `HuffmanTree.paths`; empty under negative sampling.
-        frozen: bool [V], the input rows that never change.
+        frozen: bool, by input row: those that never change.
+        pieces: The input rows whose mean is each word's vector; empty without subwords.
     """
 
     cbow: bool
@@ -43,3 +46,18 @@ class Rule(NamedTuple):
     negatives: float
     paths: Any
     frozen: Any
+    pieces: Runs = NO_RUNS
+
+
+class Engine(Protocol):
+    """The update step."""
+
+    def step(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> Any:
+        """Train on a batch and return its summed [loss, pairs].
+
+        Args:
+            blocks: The batch.
+            rate: The base learning rate.
+            decay: The factor that the schedule puts on that rate.
+            learn: Whether the input table may change, and the output table.
+        """

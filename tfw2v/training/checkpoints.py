@@ -47,6 +47,16 @@ def restore(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
         folder: The checkpoint. If there is none, nothing changes and None is returned.
         run: The run's text and settings, which must be the checkpoint's.
     """
+    team = model.team
+    steps = _read(model, folder, run) if team.is_chief else None
+    if team.workers > 1:  # the others need not see the chief's disk
+        steps, iterations = team.gather([steps, int(model.optimizer.iterations)])[0]
+        model.optimizer.iterations.assign(iterations)
+        model.set_weights(list(map(team.from_chief, model.tables())))
+    return steps
+
+
+def _read(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
     if not MODEL.manifest(folder).exists():
         _log.warning("There is no checkpoint at %s, so training starts from the beginning", folder)
         return None
@@ -93,15 +103,19 @@ class Checkpoints(keras.callbacks.Callback):
             release()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        """Save if it is time to, or if a signal is waiting."""
-        began, received = time.monotonic(), self._signal
-        if received is None and began < self._due:
+        """Save if it is time to, or if a signal is waiting on any worker."""
+        began = time.monotonic()
+        due, interrupted, terminated = self.model.team.any(
+            began >= self._due, self._signal == signal.SIGINT, self._signal == signal.SIGTERM
+        )
+        if not (due or interrupted or terminated):
             return
+        self.model.merge_replicas()
         state = enumerate(self.model.optimizer.variables)
         optimizer = {f"optimizer_{number}": np.asarray(variable) for number, variable in state}
         write_model(self.model, self._folder, self._settings, optimizer)
         now = time.monotonic()
         self._due = now + max(self._seconds, (now - began) / _MOST_TIME_SAVING)
-        if received is not None:
+        if interrupted or terminated:
             _log.warning("Stopped; %s holds the work so far, and --resume goes on", self._folder)
-            raise KeyboardInterrupt if received == signal.SIGINT else SystemExit(128 + received)
+            raise KeyboardInterrupt if interrupted else SystemExit(128 + signal.SIGTERM)

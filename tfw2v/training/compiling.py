@@ -6,6 +6,7 @@ import keras
 
 from tfw2v.errors import InputError
 from tfw2v.options import ModelOptions
+from tfw2v.training.team import undistributed
 
 
 @keras.saving.register_keras_serializable(package="tfw2v")
@@ -41,7 +42,7 @@ def settle(options: ModelOptions, optimizer: Any, loss: Any, metrics: bool) -> t
     softmax = options.objective == "softmax"
     if loss is None and not (metrics or softmax):
         if optimizer is None:
-            return EngineSGD(options.rate), None
+            return undistributed(lambda: EngineSGD(options.rate)), None
         if isinstance(optimizer, EngineSGD):
             return optimizer, None
     if optimizer is None:

@@ -12,11 +12,13 @@ from tfw2v.training.model import Word2Vec
 from tfw2v.vectors.search import unit
 from tfw2v.vectors.word_vectors import WordVectors
 
+_SUBWORDS = "subwords", "min_n", "max_n", "buckets"
+
 
 def inherited_options(old: Word2Vec | WordVectors, given: dict[str, Any]) -> dict[str, Any]:
     """Return the old settings under the given ones, refusing those that the weights rule out."""
     if isinstance(old, Word2Vec):
-        settings, fixed = old.options.as_dict(), ["dim", "objective"]
+        settings, fixed = old.options.as_dict(), ["dim", "objective", *_SUBWORDS]
     else:
         settings, fixed = {"dim": old.vector_size}, ["dim"]
     require_same({name: settings[name] for name in fixed}, given, "the old model")
@@ -40,15 +42,25 @@ def extend_model(
     rows = old.vocabulary.ids_in(model.vocabulary)
     model.frozen[rows] = freeze
     if not isinstance(old, Word2Vec):
-        _set_rows(model.input_embedding, rows, np.asarray(old.vectors))
+        _start_from_vectors(model, rows, np.asarray(old.vectors))
         return model
     inputs, outputs = old.tables()
-    _set_rows(model.input_embedding, rows, inputs)
+    buckets = len(model.vocabulary) + np.arange(model.options.buckets or 0)
+    _set_rows(model.input_embedding, np.concatenate([rows, buckets]), inputs)
     if old.tree:
         model.tree, rows = old.tree.extended(rows, model.vocabulary.counts)
     _set_rows(model.output_embedding, rows, outputs[: len(rows)])
     model.schedule.passes = old.schedule.passes
     return model
+
+
+def _start_from_vectors(model: Word2Vec, rows: np.ndarray, vectors: np.ndarray) -> None:
+    if model.options.subwords:
+        if model.frozen.any():
+            raise InputError("--subwords cannot --freeze plain vectors, as they have no n-grams")
+        # The n-grams start at zero, so a word's own row carries the whole mean.
+        vectors = vectors * np.diff(model.input_rows.offsets)[rows, None].astype(np.float32)
+    _set_rows(model.input_embedding, rows, vectors)
 
 
 def _set_rows(layer: Any, rows: np.ndarray, values: np.ndarray) -> None:

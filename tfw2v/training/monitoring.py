@@ -29,9 +29,10 @@ class TrainingCurves(keras.callbacks.Callback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         """Open an event file."""
-        os.makedirs(self._logdir, exist_ok=True)
-        self._writer = tf.summary.create_file_writer(os.fspath(self._logdir), flush_millis=5000)
-        self._written = -math.inf
+        self._written, self._writer = -math.inf, tf.summary.create_noop_writer()
+        if self.model.team.is_chief:
+            os.makedirs(self._logdir, exist_ok=True)
+            self._writer = tf.summary.create_file_writer(os.fspath(self._logdir), flush_millis=5000)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         """Write a point, if the fit has moved on enough."""

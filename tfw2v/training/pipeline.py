@@ -18,6 +18,7 @@ import tensorflow as tf
 from tfw2v.errors import InputError
 from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import BLOCK, Blocks
+from tfw2v.training.engines.choice import EngineChoice
 from tfw2v.training.pair_maker import PairMaker, Pairs
 
 _CANDIDATES_PER_STEP = 1 << 22
@@ -47,15 +48,24 @@ def _finish(dataset: tf.data.Dataset, steps: int) -> tf.data.Dataset:
     )
 
 
+def _share(plan: np.ndarray, worker: int, workers: int) -> np.ndarray:
+    """Return one worker's part of each step."""
+    start, stop, seed = plan.T
+    bounds = [start + (stop - start) * part // workers for part in (worker, worker + 1)]
+    return np.stack([*bounds, seed ^ worker], axis=1)
+
+
 def block_dataset(
-    maker: BlockMaker, steps: int, next_pass: Callable[[], int], threads: int
+    maker: BlockMaker, steps: int, next_pass: Callable[[], int], engine: EngineChoice
 ) -> tf.data.Dataset:
-    """Return one pass over the corpus in `steps` batches, drawn afresh on each iteration."""
+    """Return this worker's share of a pass in `steps` batches, drawn afresh on each iteration."""
+
+    def own_plan() -> np.ndarray:
+        return _share(_plan(maker, steps, next_pass()), engine.team.worker, engine.team.workers)
 
     @tf.autograph.experimental.do_not_convert
     def plan(_: tf.Tensor) -> tf.Tensor:
-        planned = tf.numpy_function(lambda: _plan(maker, steps, next_pass()), [], tf.int64)
-        return tf.ensure_shape(planned, [None, 3])
+        return tf.ensure_shape(tf.numpy_function(own_plan, [], tf.int64), [None, 3])
 
     @tf.autograph.experimental.do_not_convert
     def blocks(step: tf.Tensor) -> Blocks:
@@ -64,7 +74,7 @@ def block_dataset(
         return Blocks(*map(tf.ensure_shape, fields, ([None, width] for width in widths)))
 
     planned = tf.data.Dataset.range(1).map(plan).unbatch()
-    return _finish(planned.map(blocks, num_parallel_calls=-(-threads // 2)), steps)
+    return _finish(planned.map(blocks, num_parallel_calls=-(-engine.threads // 2)), steps)
 
 
 def pair_dataset(

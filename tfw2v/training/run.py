@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import tensorflow as tf
+
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.opening import open_corpus
 from tfw2v.errors import InputError
 from tfw2v.export.projector import export_projector
 from tfw2v.files import PathLike, require_writable
 from tfw2v.folders import MODEL
+from tfw2v.machine import has_nvidia_gpu
 from tfw2v.options import (
     CORPUS_GROUPS,
     TRAIN_GROUPS,
@@ -26,6 +29,7 @@ from tfw2v.training.continuing import drift, extend_model, inherited_options
 from tfw2v.training.model import Word2Vec
 from tfw2v.training.monitoring import TrainingCurves
 from tfw2v.training.saving import check_target, load_model, save_model
+from tfw2v.training.team import scope_for_run
 from tfw2v.vectors.loading import load_vectors
 from tfw2v.vectors.word_vectors import WordVectors
 
@@ -56,6 +60,7 @@ def train(
     parse(options, *TRAIN_GROUPS)
     run = RunOptions(**pick(options, RunOptions))
     _check_arguments(run, output, start_from, logdir)
+    scope = scope_for_run(run.all_gpus)  # first, as a cluster is joined before any other work
     settings = pick(options, ModelOptions, MachineOptions)
     old = _open(start_from) if isinstance(start_from, str | os.PathLike) else start_from
     settings = settings if old is None else inherited_options(old, settings)
@@ -63,11 +68,16 @@ def train(
     corpus = open_corpus(source, known, pick(options, *CORPUS_GROUPS))
     _log.info("Read %s", corpus.summary())
 
-    if old is None:
-        model = Word2Vec(corpus.vocabulary, **settings)
-    else:
-        model = extend_model(old, corpus.vocabulary, freeze=run.freeze, **settings)
-    model.compile()
+    with scope:
+        if old is None:
+            model = Word2Vec(corpus.vocabulary, **settings)
+        else:
+            model = extend_model(old, corpus.vocabulary, freeze=run.freeze, **settings)
+        model.compile()
+    model.team.require_same(
+        lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
+    )
+    _report_choices(model, settings.get("engine"))
     callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
     if output is None:
         _fit(model, _dataset(model, corpus), run.epochs, callbacks, verbose)
@@ -75,7 +85,7 @@ def train(
         _fit_and_save(model, corpus, run, output, callbacks, verbose)
     if old is not None:
         _report_drift(old if isinstance(old, WordVectors) else old.vectors, model.vectors)
-    if logdir:
+    if logdir and model.team.is_chief:
         export_projector(model.vectors, logdir)
     return model
 
@@ -99,6 +109,16 @@ def _open(path: PathLike) -> Word2Vec | WordVectors:
     return load_model(path) if is_model else load_vectors(path)
 
 
+def _report_choices(model: Word2Vec, wanted_engine: str | None) -> None:
+    stage = f"the {model.engine.name} engine" if model.uses_engine else "stock Keras"
+    _log.info("Training with %s on %s", stage, model.engine.describe())
+    if wanted_engine != "fused" and has_nvidia_gpu() and not tf.config.list_physical_devices("GPU"):
+        _log.warning(
+            "This machine has a GPU that TensorFlow cannot use. "
+            "The `gpu` extra installs its CUDA libraries; docs/scaling.md says how"
+        )
+
+
 def _dataset(model: Word2Vec, corpus: Corpus, steps: int | None = None) -> Any:
     return model.dataset(corpus, steps) if model.uses_engine else model.pairs(corpus)
 
@@ -107,9 +127,6 @@ def _fit(model: Word2Vec, dataset: Any, epochs: int, callbacks: list[Any], verbo
     """Run from wherever the optimizer's step count stands."""
     epoch, step = divmod(int(model.optimizer.iterations), len(dataset))
     model.schedule.passes += epoch
-    stage = f"the {model.engine.name} engine" if model.uses_engine else "stock Keras"
-    place = "a GPU" if model.engine.gpu else f"the CPU (threads: {model.engine.threads})"
-    _log.info("Training with %s on %s", stage, place)
     if epoch or step:
         _log.info("Resuming at %.1f%% of the run", 100 * (epoch + step / len(dataset)) / epochs)
     keywords = {"callbacks": callbacks, "verbose": verbose}
@@ -139,15 +156,17 @@ def _fit_and_save(
     }
     if run.resume:
         steps = checkpoints.restore(model, folder, identity)
-    else:
+    elif model.team.is_chief:
         checkpoints.set_aside(folder)
     dataset = _dataset(model, corpus, steps)
     saver = checkpoints.Checkpoints(folder, run.checkpoint_seconds, identity, len(dataset))
     with saver.catching_signals():
         _fit(model, dataset, run.epochs, [saver, *callbacks], verbose)
-        save_model(model, output)
-        MODEL.remove(folder)
-    _log.info("Saved %s", output)
+        if model.team.is_chief:
+            save_model(model, output)
+            MODEL.remove(folder)
+        model.team.gather(None)  # no worker reports success before the model is whole
+    _log.info("Saved %s%s", output, "" if model.team.is_chief else " on the chief")
 
 
 def _report_drift(old: WordVectors, new: WordVectors) -> None:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.options import ModelOptions
+from tfw2v.training.blocks import Rule
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
@@ -23,6 +25,26 @@ def negative_probabilities(counts: np.ndarray, options: ModelOptions) -> np.ndar
         weights = np.maximum(counts, 1).astype(np.float64) ** options.exponent
         weights *= (counts > 0) | (not counts.any())  # words from a vector file have no count
     return weights / weights.sum()
+
+
+def terms_per_pair(
+    trained_on: Vocabulary, vocabulary: Vocabulary, options: ModelOptions, rule: Rule
+) -> list[np.ndarray]:
+    """Return, for each input row and each output row, how many of a pair's scores it is in."""
+    ids = trained_on.ids_in(vocabulary)
+    kept = keep_probabilities(trained_on.counts, options.sample) * trained_on.counts
+    known = ids >= 0
+    shares = np.bincount(ids[known], kept[known] / kept[known].sum(), len(vocabulary))
+    if rule.hierarchical:
+        words, depths = np.nonzero(rule.paths >= 0)
+        outputs = np.bincount(rule.paths[words, depths] >> 1, shares[words], len(vocabulary))
+    else:
+        outputs = shares + rule.negatives * negative_probabilities(vocabulary.counts, options)
+    inputs = shares * outputs.sum() * (options.window + 1 if rule.cbow else 1)
+    if options.subwords:
+        rows, offsets = rule.pieces
+        inputs = np.bincount(rows, np.repeat(inputs, np.diff(offsets)), len(rule.frozen))
+    return [inputs, outputs]
 
 
 def alias_table(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from tfw2v.folders import MODEL
 from tfw2v.options import MachineOptions, parse
 from tfw2v.training.engines.choice import EngineChoice
 from tfw2v.training.model import Word2Vec
+from tfw2v.training.team import Team
 
 
 def check_target(path: PathLike) -> None:
@@ -22,7 +23,10 @@ def check_target(path: PathLike) -> None:
 
 
 def save_model(model: Word2Vec, path: PathLike) -> None:
-    """Write a model folder. An older model there stays whole until the new one is."""
+    """Write a model folder. An older model there stays whole until the new one is.
+
+    Of several workers, only the chief writes.
+    """
     require_type(model, Word2Vec, "a Word2Vec")
     check_target(path)
     write_model(model, path, {}, {})
@@ -32,15 +36,20 @@ def write_model(
     model: Word2Vec, path: PathLike, settings: dict[str, Any], parts: dict[str, Any]
 ) -> None:
     """Write a model folder that holds further settings and parts."""
+    if not model.team.is_chief:
+        return
     parts = parts | model.to_parts()
     parts["vectors"], parts["output_vectors"] = model.tables()
+    if model.options.subwords:
+        parts["input_rows"], parts["vectors"] = parts["vectors"], model.vectors.vectors
     own = {"options": model.options.as_dict(), "passes": model.schedule.passes}
     MODEL.write(path, own | settings, parts)
 
 
 def restore_tables(model: Word2Vec, saved: dict[str, Any]) -> None:
     """Set a model's weights from an open model folder."""
-    model.input_embedding.embeddings.assign(saved["vectors"])
+    inputs = saved["input_rows" if model.options.subwords else "vectors"]
+    model.input_embedding.embeddings.assign(inputs)
     model.output_embedding.embeddings.assign(saved["output_vectors"])
 
 
@@ -53,7 +62,7 @@ def load_model(path: PathLike, **machine_options: Any) -> Word2Vec:
     """
     (machine,) = parse(machine_options, MachineOptions)
     os.stat(path)
-    engine = EngineChoice.resolve(machine)
+    engine = EngineChoice.resolve(machine, Team())
     with engine.placing_tables():
         model = _load_folder(path) if os.path.isdir(path) else _load_archive(path)
     model.engine = engine

@@ -24,7 +24,7 @@ class Score:
     Attributes:
         measure: "accuracy" for analogies, or "spearman" for word pairs.
         value: Over the covered questions; None if there are too few to say.
-        covered: Questions whose words are all known.
+        covered: Questions whose words are all known; in a pair, subwords will do.
         total: All questions.
         sections: Each section's score, for analogies.
     """
@@ -88,8 +88,13 @@ class _Judge:
 
     def pairs(self, pairs: list[Any]) -> Score:
         rows = self._rows(pairs, 2)
-        covered = (rows >= 0).all(axis=1)
-        cosines = unit(self._vectors.vectors[rows[covered]]).prod(axis=1).sum(axis=1)
+        vectors, meant = self._vectors.vectors[rows], rows >= 0
+        if self._vectors.subwords:
+            spell = self._vectors.vocabulary.spelling
+            unseen = [spell(pairs[pair][side]) for pair, side in np.argwhere(~meant)]
+            vectors[~meant], meant[~meant] = self._vectors.embed(unseen)
+        covered = meant.all(axis=1)
+        cosines = unit(vectors[covered]).prod(axis=1).sum(axis=1)
         human = np.array([score for _, _, score in pairs])[covered]
         return Score("spearman", spearman(human, cosines), len(human), len(pairs))
 

@@ -10,6 +10,7 @@ from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
 from tfw2v.options import ModelOptions, VectorFileOptions, parse
 from tfw2v.vectors.readers import read_vectors
+from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import WordVectors
 from tfw2v.vectors.writers import is_binary
 
@@ -44,13 +45,12 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
 
 def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
     with MODEL.read(path) as saved:
-        table, rows = (
-            "output_vectors" if settings.output_vectors else "vectors",
-            slice(settings.limit),
-        )
-        saved |= {part: saved[part][rows] for part in ("words", "counts", table)}
-        vectors = WordVectors(Vocabulary.from_parts(saved), saved[table])
-        model_options = ModelOptions(**saved["options"])
+        model_options, subwords = ModelOptions(**saved["options"]), None
+        if (ngrams := Ngrams.of(model_options)) and not settings.output_vectors:
+            subwords = Subwords(ngrams, saved["input_rows"][len(saved["words"]) :])
+        table = "output_vectors" if settings.output_vectors else "vectors"
+        saved |= {part: saved[part][: settings.limit] for part in ("words", "counts", table)}
+        vectors = WordVectors(Vocabulary.from_parts(saved), saved[table], subwords)
     if settings.output_vectors:
         model_options.require_output_words()
     return vectors

@@ -1,6 +1,6 @@
 """One vector for each of many texts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,7 @@ from tfw2v.errors import InputError
 from tfw2v.text.numbering import END, Numbering, number_sentences
 from tfw2v.text.texts import as_chunks, strings_of
 from tfw2v.text.tokenizing import number_text
-
-_NUMBERS_AT_A_TIME = 1 << 18
+from tfw2v.vectors.means import mean_rows
 
 
 def _is_token_list(item: Any) -> bool:
@@ -45,27 +44,14 @@ def tokenize(vocabulary: Vocabulary, texts: Any) -> list[list[str]]:
     )
 
 
-def sentence_ids(vocabulary: Vocabulary, texts: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ids of all the texts' known words, and the offsets of each text's."""
+def sentence_means(
+    vocabulary: Vocabulary, texts: Any, embed: Callable[[list[str]], tuple[np.ndarray, np.ndarray]]
+) -> np.ndarray:
+    """Return each text's mean vector. `embed` gives some tokens' vectors, and which have one."""
     numbers, tokens = _numbered(vocabulary, texts)
-    ids = np.array([vocabulary.ids.get(token, -1) for token in tokens.keys_from(END)])[numbers]
-    known = ids >= 0
-    return ids[known], np.concatenate([[0], np.cumsum(known)[numbers == END]])
-
-
-def mean_rows(table: np.ndarray, scales: Any, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Return the mean of each run of scaled rows, or zeros for an empty run."""
-    lengths = np.diff(offsets)
-    means = np.zeros((len(lengths), table.shape[1]), np.float32)
-    # Runs of one length make one batched product, which is far faster than a sum for each.
-    order = np.argsort(lengths, kind="stable")
-    for same in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-        length = int(lengths[same].max(initial=0))
-        width = min(length, _NUMBERS_AT_A_TIME // table.shape[1] + 1) or 1
-        for runs in np.array_split(
-            same, len(same) * width * table.shape[1] // _NUMBERS_AT_A_TIME + 1
-        ):
-            for start in range(0, length, width):
-                rows = ids[offsets[runs, None] + np.arange(start, min(start + width, length))]
-                means[runs] += (scales[rows][:, None] / length @ table.take(rows, axis=0))[:, 0]
-    return means
+    table, meant = embed(tokens.keys_from(END + 1))
+    counted = np.concatenate([[False], meant])
+    counted[tokens.find(vocabulary.tokenizer.stopwords)] = False
+    kept = counted[numbers]
+    offsets = np.concatenate([[0], np.cumsum(kept)[numbers == END]])
+    return mean_rows(table, numbers[kept] - (END + 1), offsets)

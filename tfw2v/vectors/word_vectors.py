@@ -1,6 +1,7 @@
 """Trained vectors and their queries, under gensim's names where gensim has one."""
 
 import functools
+import itertools
 import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -11,7 +12,8 @@ from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
-from tfw2v.vectors.sentences import mean_rows, sentence_ids, tokenize
+from tfw2v.vectors.sentences import sentence_means, tokenize
+from tfw2v.vectors.subwords import Subwords
 from tfw2v.vectors.writers import write_vectors
 
 Query = Word | np.ndarray
@@ -52,18 +54,21 @@ class WordVectors:
     Args:
         vocabulary: A `Vocabulary`, or a list of distinct words.
         vectors: [V, D], one row for each word.
+        subwords: What gives vectors to words outside the vocabulary.
 
     Attributes:
         vocabulary: The words, their counts and their tokenizer.
         vectors: Read-only float32 [V, D].
     """
 
-    def __init__(self, vocabulary: Vocabulary | Sequence[str], vectors: Any) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary | Sequence[str], vectors: Any, subwords: Subwords | None = None
+    ) -> None:
         if not isinstance(vocabulary, Vocabulary):
             vocabulary = Vocabulary([str(word) for word in vocabulary])
             if len(vocabulary.ids) < len(vocabulary):
                 raise InputError("the words must be distinct")
-        self.vocabulary = vocabulary
+        self.vocabulary, self.subwords = vocabulary, subwords
         self.vectors = np.asarray(vectors, np.float32).view()
         self.vectors.flags.writeable = False  # the rows' lengths are cached
         if self.vectors.ndim != 2 or len(self.vectors) != len(vocabulary) or not self.vectors.size:
@@ -103,7 +108,26 @@ class WordVectors:
         """Return one word's vector, or a row for each of several words."""
         if isinstance(words, str) or not isinstance(words, Iterable):
             return self.get_vector(words)
-        return self.vectors[[self.vocabulary.id_of(word) for word in words]]
+        words = list(words)
+        vectors, meant = self.embed(list(map(self.vocabulary.spelling_of, words)))
+        for word in itertools.compress(words, ~meant):
+            self.vocabulary.id_of(word)
+        return vectors
+
+    def embed(self, tokens: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the vectors of tokens, as spelt, and which have one. The others get zeros."""
+        ids = np.array([self.vocabulary.ids.get(token, -1) for token in tokens], np.intp)
+        vectors, meant = self.vectors[ids], ids >= 0
+        vectors[~meant] = 0
+        if self.subwords:
+            unseen = [n for n in np.flatnonzero(~meant).tolist() if isinstance(tokens[n], str)]
+            vectors[unseen] = self.subwords.vectors([tokens[place] for place in unseen])
+            meant[unseen] = vectors[unseen].any(axis=1)
+        return vectors, meant
+
+    def has_vector(self, word: object) -> bool:
+        """Tell whether a word is `in` the vocabulary, or gets a vector from its n-grams."""
+        return bool(self.embed([self.vocabulary.spelling_of(word)])[1][0])
 
     def __repr__(self) -> str:
         return f"<WordVectors of {len(self):,} words by {self.vector_size} dimensions>"
@@ -111,7 +135,7 @@ class WordVectors:
     def get_vector(self, key: Query, norm: bool = False) -> np.ndarray:
         """Return a copy of a word's vector; with `norm`, at length one."""
         if not isinstance(key, np.ndarray):
-            key = self.vectors[self.vocabulary.id_of(key)]
+            key = self[[key]][0]
         elif key.shape != (self.vector_size,) or not np.isfinite(key).all():
             raise InputError(f"a query must be {self.vector_size} finite numbers; got {key.shape}")
         return unit(key) if norm else np.array(key, np.float32)
@@ -136,7 +160,7 @@ class WordVectors:
             keys, [1.0] * len(keys) if weights is None else weights, strict=True
         ):
             is_vector = isinstance(key, np.ndarray)
-            if is_vector or not ignore_missing or key in self:
+            if is_vector or not ignore_missing or self.has_vector(key):
                 mean += weight * self.get_vector(key, pre_normalize and not is_vector)
                 total += abs(weight)
         return unit(mean) if post_normalize else mean / float(total or 1)
@@ -147,8 +171,12 @@ class WordVectors:
 
     def sentence_vectors(self, texts: Iterable[Any], pre_normalize: bool = True) -> np.ndarray:
         """Return [N, D]: the mean vector of each text or token list; zeros if none is known."""
-        scales = self._scales if pre_normalize else np.ones(len(self), np.float32)
-        return mean_rows(self.vectors, scales, *sentence_ids(self.vocabulary, texts))
+
+        def embed(tokens: list[str]) -> tuple[np.ndarray, np.ndarray]:
+            vectors, meant = self.embed(tokens)
+            return vectors * inverse_lengths(vectors)[:, None] if pre_normalize else vectors, meant
+
+        return sentence_means(self.vocabulary, texts, embed)
 
     def _cosines(self, query: np.ndarray, restrict_vocab: int | None = None) -> np.ndarray:
         rows = slice(
@@ -231,8 +259,9 @@ class WordVectors:
         self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None
     ) -> list[Neighbors]:
         """Return `most_similar` for each of many words, many times faster than a loop."""
-        rows = [self.vocabulary.id_of(word) for word in as_list(words)]
-        found = self.nearest(self.vectors[rows], _count("topn", topn, 0) + 1, restrict_vocab)
+        words = as_list(words)
+        rows = map(self.vocabulary.find, words)
+        found = self.nearest(self[words], _count("topn", topn, 0) + 1, restrict_vocab)
         return [
             _named(self.vocabulary, ids, top, {row}, topn)
             for row, ids, top in zip(rows, *(part.tolist() for part in found), strict=True)
@@ -254,7 +283,7 @@ class WordVectors:
 
     def doesnt_match(self, words: Iterable[Word]) -> Word:
         """Return the word farthest from the mean of all. Unknown words are skipped."""
-        known = [word for word in as_list(words) if word in self]
+        known = [word for word in as_list(words) if self.has_vector(word)]
         if not known:
             raise InputError("doesnt_match needs words that are in the vocabulary")
         odd: Word = known[np.argmin(unit(self[known]) @ self.get_mean_vector(known))]
@@ -262,9 +291,10 @@ class WordVectors:
 
     def closer_than(self, key1: Word, key2: Word) -> list[str]:
         """Return the words that are nearer to `key1` than `key2` is."""
-        first, second = self.vocabulary.id_of(key1), self.vocabulary.id_of(key2)
-        cosines = self._cosines(self.vectors[first])
-        closer = np.flatnonzero(cosines > cosines[second]).tolist()
+        first, second = map(self.vocabulary.find, (key1, key2))
+        cosines = self._cosines(self.get_vector(key1))
+        bar = self.similarity(key1, key2) if second is None else cosines[second]
+        closer = np.flatnonzero(cosines > bar).tolist()
         return [self.vocabulary.words[row] for row in closer if row != first]
 
     def rank(self, key1: Word, key2: Word) -> int:

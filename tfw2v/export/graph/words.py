@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tfw2v.export.graph.ngrams import UnseenWords
 from tfw2v.export.graph.tables import Replacements, StringTable, rows_of
 from tfw2v.text.segmenting import HAS_HAN
 from tfw2v.text.tokenizer import converter
@@ -53,6 +54,7 @@ class Words(tf.Module):
         self.ids = StringTable(vocabulary.ids | self._aliases, -1)
         self.spellings = tf.Variable(np.array(vocabulary.words, object), False, name="words")
         self.table = tf.Variable(vectors.vectors, False, name="vectors")
+        self.unseen = UnseenWords(vectors.subwords) if vectors.subwords else None
 
     @property
     def aliases(self) -> list[str]:
@@ -76,9 +78,10 @@ class Words(tf.Module):
         return self.simplify(fold(valid_utf8(words)))
 
     def exactly(self, words: tf.Tensor) -> Found:
-        """Look words up as they are spelt. An unknown one gets zeros."""
+        """Look words up as they are spelt. An unknown one gets its n-grams' mean, or zeros."""
         ids = self.ids.lookup(words)
-        return Found(ids, tf.where(ids[:, None] >= 0, rows_of(self.table, ids), 0.0))
+        others = self.unseen(valid_utf8(tf.where(ids < 0, words, ""))) if self.unseen else 0.0
+        return Found(ids, tf.where(ids[:, None] >= 0, rows_of(self.table, ids), others))
 
     def __call__(self, words: tf.Tensor) -> Found:
         """Look words up as they are spelt, or else as training would have folded them."""

@@ -1,17 +1,12 @@
 """The update as TensorFlow ops: a pure function of fixed shapes, and the loop that applies it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import tensorflow as tf
 
 from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM, Blocks, Rule
-
-
-class Changes(NamedTuple):
-    """What to add to a table. Apart from padding, whose change is zero, no row comes twice."""
-
-    rows: tf.Tensor
-    amounts: tf.Tensor
+from tfw2v.training.engines.summing import Changes, sum_and_clip
+from tfw2v.training.pieces import Pieces
 
 
 def _closeness(blocks: Blocks) -> tf.Tensor:
@@ -58,93 +53,104 @@ def _hierarchical_softmax(words: Any, weights: Any, rule: Rule) -> tuple[Any, ..
     return turns // 2, tf.reshape(counts, [words.shape[0], -1, BLOCK]), labels
 
 
-def _sum_by_sorting(rows: Any, amounts: Any) -> Changes:
-    order = tf.argsort(rows)
-    rows = tf.gather(rows, order)
-    place = tf.cumsum(tf.cast(rows != tf.concat([rows[:1], rows[:-1]], 0), tf.int32))
-    sums = tf.math.unsorted_segment_sum(tf.gather(amounts, order), place, rows.shape[0])
-    return Changes(tf.tensor_scatter_nd_update(rows, place[:, None], rows), sums)
+class Update:
+    """The changes that some blocks make to both tables. Only the rows that they name are read.
 
-
-def _sum_by_hashing(rows: Any, amounts: Any) -> Changes:
-    distinct, place = tf.unique(rows)
-    dim = amounts.shape[1]
-    if dim % 2:
-        return Changes(distinct, tf.math.unsorted_segment_sum(amounts, place, tf.size(distinct)))
-    # The CPU kernel adds one number at a time, so give it two floats in each.
-    doubled = tf.bitcast(tf.reshape(amounts, [-1, dim // 2, 2]), tf.complex64)
-    sums = tf.math.unsorted_segment_sum(doubled, place, tf.size(distinct))
-    return Changes(distinct, tf.reshape(tf.bitcast(sums, tf.float32), [-1, dim]))
-
-
-def _merge(rows: Any, amounts: Any, limit: Any, fixed_shape: bool) -> Changes:
-    """Add up each row's changes, then clip the sum's length to `limit`."""
-    add_up = _sum_by_sorting if fixed_shape else _sum_by_hashing
-    distinct, sums = add_up(tf.reshape(rows, [-1]), tf.reshape(amounts, [-1, amounts.shape[-1]]))
-    length = tf.sqrt(tf.reduce_sum(tf.square(sums), axis=1, keepdims=True))
-    return Changes(distinct, sums * (limit / tf.maximum(length, limit)))
-
-
-def update(
-    inputs: Any, outputs: Any, blocks: Blocks, rate: Any, limit: Any, rule: Rule, fixed_shape: bool
-) -> tuple[Changes, Changes, tf.Tensor, tf.Tensor]:
-    """Return the changes to both tables, the summed loss and the number of pairs.
-
-    Only the rows that the blocks name are read. With `fixed_shape`, every intermediate
-    has a static shape, as XLA needs.
+    Args:
+        rule: The architecture and the objective.
+        xla: Give every intermediate a static shape.
+        products: The type that the matrix products take. Sums of changes are always float32.
     """
-    input_rows, mix, words, weights = (_cbow if rule.cbow else _skipgram)(blocks)
-    if rule.hierarchical:
-        output_rows, counts, labels = _hierarchical_softmax(words, weights, rule)
-    else:
-        output_rows, counts, labels = _negative_sampling(words, weights, blocks.negatives, rule)
 
-    hidden = tf.gather(inputs, input_rows)
-    if mix is not None:
-        mean = mix / tf.maximum(tf.reduce_sum(mix, axis=1, keepdims=True), 1.0)
-        hidden = tf.matmul(mean, hidden, transpose_a=True)
-    targets = tf.gather(outputs, output_rows)
-    sign = 1 - 2 * labels
-    errors = sign * tf.matmul(targets, hidden, transpose_b=True)
-    wrong = tf.sigmoid(errors)
-    softplus = tf.nn.relu(errors) - tf.math.log(0.5 + tf.abs(wrong - 0.5))  # TensorFlow's is slow
-    loss = tf.reduce_sum(counts * softplus)
-    gradients = counts * wrong * (-rate * sign)
-
-    input_amounts = tf.matmul(gradients, targets, transpose_a=True)
-    if mix is not None:  # as in the C tool, each context word gets the whole change
-        input_amounts = tf.matmul(mix, input_amounts)
-    input_changes = _merge(input_rows, input_amounts, limit, fixed_shape)
-    if rule.frozen is not None:  # adding -0.0 changes no number, not even -0.0
-        held = tf.gather(rule.frozen, input_changes.rows)[:, None]
-        input_changes = Changes(input_changes.rows, tf.where(held, -0.0, input_changes.amounts))
-    return (
-        input_changes,
-        _merge(output_rows, tf.matmul(gradients, hidden), limit, fixed_shape),
-        loss,
-        tf.reduce_sum(weights),
-    )
-
-
-class GraphEngine:
-    """Applies `update` to a batch, `group` blocks at a time."""
-
-    def __init__(self, inputs: Any, outputs: Any, rule: Rule, group: int, xla: bool) -> None:
-        self._inputs, self._outputs, self._group, self._xla = inputs, outputs, group, xla
+    def __init__(self, rule: Rule, xla: bool, products: tf.DType) -> None:
+        self._xla, self._products = xla, products
         # As constants, these would be copied into the compiled program.
         paths, frozen = (tf.Variable(array, trainable=False) for array in (rule.paths, rule.frozen))
         self._rule = rule._replace(paths=paths, frozen=frozen if rule.frozen.any() else None)
+        self._pieces = Pieces(rule.pieces) if len(rule.pieces.rows) else None
+
+    def _product(self, left: Any, right: Any, **transposes: bool) -> tf.Tensor:
+        return tf.matmul(*(tf.cast(side, self._products) for side in (left, right)), **transposes)
+
+    def _read(self, inputs: Any, words: Any) -> tuple[Any, Any, Any]:
+        """Return the words' vectors, the rows that make them, and each row's place in `words`."""
+        if self._pieces is None:
+            return tf.gather(inputs, words), words, None
+        rows, shares = self._pieces(tf.reshape(words, [-1]))
+        if self._xla:
+            vectors = tf.reduce_sum(tf.gather(inputs, rows) * shares[..., None], axis=1)
+            owners = tf.broadcast_to(tf.range(rows.shape[0])[:, None], rows.shape)
+            rows = tf.where(shares > 0, rows, inputs.shape[0])
+        else:
+            present = tf.where(shares > 0)
+            rows, owners = tf.gather_nd(rows, present), present[:, 0]
+            vectors = tf.sparse.segment_mean(
+                tf.gather(inputs, rows), tf.range(tf.size(rows)), owners
+            )
+        return tf.reshape(vectors, [*words.shape, inputs.shape[1]]), rows, owners
+
+    def _input_changes(self, inputs: Any, rows: Any, amounts: Any, limit: Any) -> Changes:
+        rows, amounts = sum_and_clip(rows, amounts, inputs.shape[0], limit, self._xla)
+        if (frozen := self._rule.frozen) is not None:  # adding -0.0 changes no bit
+            held = frozen.value() if rows is None else tf.gather(frozen, rows)
+            amounts = tf.where(held[:, None], -0.0, amounts)
+        return Changes(rows, amounts)
+
+    def __call__(
+        self, tables: Any, blocks: Blocks, rate: Any, limit: Any
+    ) -> tuple[Changes, Changes, tf.Tensor]:
+        """Return the changes to each table, and the summed [loss, pairs]."""
+        (inputs, outputs), rule = tables, self._rule
+        given, mix, words, weights = (_cbow if rule.cbow else _skipgram)(blocks)
+        if rule.hierarchical:
+            output_rows, counts, labels = _hierarchical_softmax(words, weights, rule)
+        else:
+            output_rows, counts, labels = _negative_sampling(words, weights, blocks.negatives, rule)
+
+        hidden, input_rows, owners = self._read(inputs, given)
+        if mix is not None:
+            mean = mix / tf.maximum(tf.reduce_sum(mix, axis=1, keepdims=True), 1.0)
+            hidden = self._product(mean, hidden, transpose_a=True)
+        targets, sign = tf.gather(outputs, output_rows), 1 - 2 * labels
+        errors = sign * tf.cast(self._product(targets, hidden, transpose_b=True), tf.float32)
+        wrong = tf.sigmoid(errors)
+        softplus = tf.nn.relu(errors) - tf.math.log(0.5 + tf.abs(wrong - 0.5))  # tf's own is slow
+        gradients = counts * wrong * (-rate * sign)
+
+        # As in the C tool and fastText, each row of a mean gets the whole change.
+        amounts = self._product(gradients, targets, transpose_a=True)
+        if mix is not None:
+            amounts = self._product(mix, amounts)
+        if owners is not None:
+            amounts = tf.gather(tf.reshape(amounts, [-1, inputs.shape[1]]), owners)
+        output_amounts = self._product(gradients, hidden)
+        return (
+            self._input_changes(inputs, input_rows, amounts, limit),
+            sum_and_clip(output_rows, output_amounts, outputs.shape[0], limit, self._xla),
+            tf.stack([tf.reduce_sum(counts * softplus), tf.reduce_sum(weights)]),
+        )
+
+
+class GraphEngine:
+    """Applies the update to a batch, `group` blocks at a time."""
+
+    def __init__(
+        self, tables: Any, rule: Rule, group: int, xla: bool, products: tf.DType = tf.float32
+    ) -> None:
+        self._tables, self._group, self._xla = tables, group, xla
+        self._update = Update(rule, xla, products)
         self.apply_group = tf.function(self._apply_group, jit_compile=xla, autograph=False)
 
     def _apply_group(self, blocks: Blocks, rate: Any, limit: Any, learn: tuple[bool, bool]) -> Any:
-        tables = self._inputs, self._outputs
-        *changes, loss, pairs = update(*tables, blocks, rate, limit, self._rule, self._xla)
-        for table, (rows, amounts), wanted in zip(tables, changes, learn, strict=True):
-            if wanted and self._xla:
+        *changes, totals = self._update(self._tables, blocks, rate, limit)
+        for table, (rows, amounts), wanted in zip(self._tables, changes, learn, strict=True):
+            if wanted and rows is None:
+                table.assign_add(amounts, read_value=False)
+            elif wanted and self._xla:
                 table.scatter_add(tf.IndexedSlices(amounts, rows))
             elif wanted:  # the CPU's scatter_add goes one number at a time
                 table.scatter_update(tf.IndexedSlices(tf.gather(table, rows) + amounts, rows))
-        return tf.stack([loss, pairs])
+        return totals
 
     def step(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> tf.Tensor:
         """Train on a batch and return its [loss, pairs]."""

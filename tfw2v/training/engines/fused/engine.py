@@ -12,13 +12,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfw2v.training.blocks import Blocks, Rule
+from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.fused.kernel import Scratch, Tables, make_scratch, train_blocks
 
 _MADV_COLLAPSE = 25
-_BLOCKS_PER_THREAD = (
-    512  # at least; on a tiny corpus, threads cost more quality than they save time
-)
+_BLOCKS_PER_THREAD = 512  # at least; on a tiny corpus, threads cost quality and save no time
 
 
 @contextlib.contextmanager
@@ -44,8 +42,8 @@ def _use_huge_pages(table: np.ndarray) -> None:
 class FusedEngine:
     """Trains a batch's blocks one by one, each thread on runs of its own."""
 
-    def __init__(self, inputs: Any, outputs: Any, rule: Rule, threads: int) -> None:
-        self._inputs, self._outputs, self._rule, self._threads = inputs, outputs, rule, threads
+    def __init__(self, tables: Any, rule: Rule, threads: int) -> None:
+        (self._inputs, self._outputs), self._rule, self._threads = tables, rule, threads
         self._helpers = ThreadPoolExecutor(threads, "tfw2v")
         self._scratch: list[Scratch] = []
         self._scratch_shape = 0, 0, 0
@@ -61,7 +59,7 @@ class FusedEngine:
         highest = max(
             ids.view(np.uint32).max(initial=0) for ids in (blocks.words, blocks.negatives)
         )
-        if highest >= self._inputs.shape[0]:  # the kernel trusts ids with memory addresses
+        if highest >= self._outputs.shape[0]:  # the kernel trusts ids with memory addresses
             raise ValueError("the batch holds ids from another model's vocabulary")
         with _memory_of(self._inputs) as inputs, _memory_of(self._outputs) as outputs:
             for table in inputs, outputs:
@@ -78,7 +76,9 @@ class FusedEngine:
         threads = min(self._threads, max(len(blocks.words) // _BLOCKS_PER_THREAD, 1))
         span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
         if (span, shared, threads) != self._scratch_shape:
-            outputs = span * self._rule.paths.shape[1] if self._rule.hierarchical else span + shared
-            self._scratch = [make_scratch(tables, span, outputs, threads) for _ in range(threads)]
+            rule = self._rule
+            inputs = (span if rule.cbow else BLOCK) * np.diff(rule.pieces.offsets).max(initial=1)
+            rows = max(inputs, span * rule.paths.shape[1] if rule.hierarchical else span + shared)
+            self._scratch = [make_scratch(tables, span, rows, threads) for _ in range(threads)]
             self._scratch_shape = span, shared, threads
         return self._scratch

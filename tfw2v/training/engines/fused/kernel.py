@@ -66,17 +66,16 @@ def _aligned_floats(*shape: int) -> np.ndarray:
     return memory[start : start + size].reshape(shape)
 
 
-def make_scratch(tables: Tables, span: int, most_outputs: int, threads: int) -> Scratch:
-    """Allocate for blocks of `span` words that touch up to `most_outputs` output rows."""
-    words, dim = tables.inputs.shape
-    slots = max(span, most_outputs) + SCORE_ROWS
+def make_scratch(tables: Tables, span: int, most_rows: int, threads: int) -> Scratch:
+    """Allocate for blocks of `span` words that touch up to `most_rows` rows of a table."""
+    (words, dim), slots = tables.outputs.shape, most_rows + SCORE_ROWS
     hot = min(words, HOT_ROWS) if threads == 2 else 0
     rows = _aligned_floats(4, BLOCK, -(-dim // LANES) * LANES)
     return Scratch(
         ids=np.zeros((4, slots), np.int32),
         addresses=np.zeros((4, slots), np.intp),
         weights=_aligned_floats(8, slots * LANES),
-        slot_of=np.zeros(words, np.int32),
+        slot_of=np.zeros(len(tables.inputs), np.int32),
         context=_aligned_floats(span, LANES),
         centres=_aligned_floats(BLOCK, LANES),
         rows=rows,

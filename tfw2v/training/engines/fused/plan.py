@@ -33,8 +33,10 @@ class Rows(NamedTuple):
     ids: Any
     slot_of: Any  # by id; never cleared, since an entry counts only if `ids` confirms it
     addresses: Any
-    positive: Any  # [slot, lane]. Inputs: how often the row is in the lane's mean.
-    negative: Any  # Outputs: how often the pair counts as a positive, and as a negative.
+    # [slot, lane]. Outputs: how often the pair counts as a positive, and as a negative.
+    # Inputs: how often the row is in the lane's mean, and what it weighs there.
+    positive: Any
+    negative: Any
 
 
 @inlined
@@ -63,6 +65,27 @@ def _list_words(rows: Rows, words: Any, weights: Any, span: int) -> int:
         if nonzero_bits(amount):
             place, count = _slot(rows, words[position], count)
             _add(rows.positive, place, amount)
+    return count
+
+
+@inlined
+def _list_inputs(rows: Rows, words: Any, weights: Any, span: int, pieces: Any) -> int:
+    """Like `_list_words`, for the rows that make up the words' vectors."""
+    if not len(pieces.rows):
+        count = _list_words(rows, words, weights, span)
+        for place in range(0, count * LANES, LANES):
+            store(rows.negative, place, load(rows.positive, place))
+        return count
+    count = 0
+    for position in range(span):
+        amount = load(weights, position * LANES)
+        if nonzero_bits(amount):
+            first, stop = pieces.offsets[words[position]], pieces.offsets[words[position] + 1]
+            share = amount / splat(stop - first)
+            for piece in range(first, stop):
+                place, count = _slot(rows, pieces.rows[piece], count)
+                _add(rows.positive, place, amount)
+                _add(rows.negative, place, share)
     return count
 
 
@@ -139,6 +162,10 @@ def _look_ahead(blocks: Any, block: int, rule: Any, slot_of: Any) -> None:
             word = blocks.words[block + 1, position]
             prefetch_for_reading(address_of(at(slot_of, word)))
             _prefetch_line_by_line(rule.paths, word)
+            if len(rule.pieces.rows):
+                start = address_of(at(rule.pieces.rows, rule.pieces.offsets[word]))
+                prefetch_for_reading(start)
+                prefetch_for_reading(start + CACHE_LINE)
         for draw in range(blocks.negatives.shape[1]):
             prefetch_for_reading(address_of(at(slot_of, blocks.negatives[block + 1, draw])))
 
@@ -157,7 +184,7 @@ def plan_block(
 
     given = context if rule.cbow else centres
     words, weights, length = centres if rule.cbow else context
-    input_count = _list_words(inputs, given[0], given[1], given[2])
+    input_count = _list_inputs(inputs, given[0], given[1], given[2], rule.pieces)
     if rule.hierarchical:
         return input_count, _list_nodes(outputs, words, weights, length, rule.paths), pairs
     count = _list_words(outputs, words, weights, length)

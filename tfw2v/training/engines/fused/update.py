@@ -112,13 +112,12 @@ def _scatter(rows: Rows, count: int, source: Any, work: Work) -> None:
 
 @inlined
 def _form_hidden(inputs: Rows, count: int, work: Work) -> None:
-    one, sizes = splat(1), splat(0)
+    means, half, sizes = inputs.negative, splat(0.5), splat(0)
     for slot in range(count):
-        sizes = sizes + load(inputs.positive, slot * LANES)
-    share = one / if_less(sizes, one, one, sizes)
-    means = inputs.negative  # free, as input rows have no negatives
+        sizes = sizes + load(means, slot * LANES)
+    share = splat(1) / if_less(sizes, half, half, sizes)  # an idle lane's size is zero
     for slot in range(count):
-        store(means, slot * LANES, load(inputs.positive, slot * LANES) * share)
+        store(means, slot * LANES, load(means, slot * LANES) * share)
     _gather(work.hidden, means, inputs.addresses, count, work)
     for column in range(work.width - LANES, -1, -LANES):
         start = max(min(column, work.dim - LANES), 0)

@@ -1,0 +1,23 @@
+"""A word's input rows under subwords, as tensors of fixed width."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfw2v.vectors.subwords import Runs
+
+
+class Pieces:
+    """`Runs` in variables, since constants would be copied into every compiled program."""
+
+    def __init__(self, runs: Runs) -> None:
+        self._rows, self._offsets = (tf.Variable(array, trainable=False) for array in runs)
+        self._width = int(np.diff(runs.offsets).max())
+
+    def __call__(self, words: Any) -> tuple[tf.Tensor, tf.Tensor]:
+        """Return each word's rows, [..., width], and their shares of its mean; 0 marks padding."""
+        start, stop = (tf.gather(self._offsets, words + step)[..., None] for step in (0, 1))
+        places = start + tf.range(self._width, dtype=tf.int64)
+        shares = tf.cast(places < stop, tf.float32) / tf.cast(stop - start, tf.float32)
+        return tf.gather(self._rows, tf.minimum(places, stop - 1)), shares

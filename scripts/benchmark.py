@@ -3,11 +3,14 @@
     python scripts/benchmark.py CORPUS --questions FILE... [--only NAME...] [--set dim=300 ...]
 
 Contenders run one after another, each in processes of its own, with the settings of BENCHMARK
-below. CORPUS is plain text that is already tokenized. Ratios are to the first contender.
+below, which are gensim's defaults. CORPUS is plain text that is already tokenized. Ratios are to
+the first contender.
 
-    gensim, gensim-cbow, gensim-fasttext, fasttext     the peers
+    gensim, gensim-cbow              gensim's Word2Vec
+    fasttext, gensim-fasttext        both with the defaults of `fasttext skipgram`
     a path, such as ./pWord2Vec      a program that takes the C tool's flags
-    command, command-subwords        `tfw2v train`
+    command                          `tfw2v train`
+    defaults, subwords               the same with no options, and with `--subwords` alone
     fused, graph                     `model.fit`; graph runs on a GPU if there is one
     xla                              graph, compiled and with a GPU's step, on any device
     2-devices, 2-workers, 4-workers  MirroredStrategy on logical CPUs; processes on loopback
@@ -27,6 +30,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 from side_by_side import measure
 
 import tfw2v
@@ -44,23 +48,23 @@ def parse_arguments(arguments: list[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--questions", nargs="*", default=[], help="analogy and word-pair files")
     parser.add_argument("--only", nargs="+", default=["gensim", "fused", "graph", "command"])
     parser.add_argument("--set", nargs="+", default=[], metavar="OPTION=VALUE")
-    parser.add_argument("--defaults", action="store_true", help="whole commands, with no options")
     parser.add_argument("--seeds", type=int, default=1, help="runs of tfw2v to average")
     given = parser.parse_args(arguments)
-    given.settings = {"threads": 2} | ({} if given.defaults else BENCHMARK)
+    given.settings = {"threads": 2} | BENCHMARK
     for name, value in (setting.split("=") for setting in given.set):
         given.settings[name] = value if value.isalpha() and value != "true" else json.loads(value)
-    if not given.defaults:
-        cbow = given.settings.get("architecture") == "cbow"
-        given.settings.setdefault("learning_rate", 0.05 if cbow else 0.025)
+    cbow = given.settings.get("architecture") == "cbow"
+    given.settings.setdefault("learning_rate", 0.05 if cbow else 0.025)
     return given
 
 
 def command_of(name: str, settings: dict[str, Any], corpora: list[str], output: Path) -> list[Any]:
     """Return the command that trains one contender."""
-    if name.startswith("command"):
+    if name in ("defaults", "subwords", "gensim-fasttext"):
+        settings = {key: settings[key] for key in ("threads", "seed")}
+    if name in ("command", "defaults", "subwords"):
         flags = [f"--{key.replace('_', '-')}={value}" for key, value in settings.items()]
-        flags += ["--subwords"] * name.endswith("subwords")
+        flags += ["--subwords"] * (name == "subwords")
         return [sys.executable, "-m", "tfw2v", "train", *corpora, "-o", output, *flags]
     if name == "fasttext":
         files = "-input", *corpora, "-output", output.with_suffix("")
@@ -73,7 +77,13 @@ def command_of(name: str, settings: dict[str, Any], corpora: list[str], output: 
     return [sys.executable, script, name, json.dumps(settings), output, *corpora]
 
 
-def measure_workers(command: list[Any], workers: int) -> tuple[float, float, str]:
+def own_cores(process: int, threads: int) -> list[int]:
+    """Give a process one core for each thread, so that its helper threads borrow no others."""
+    cores = psutil.Process().cpu_affinity() if sys.platform == "linux" else []
+    return [cores[(process * threads + n) % len(cores)] for n in range(threads) if cores]
+
+
+def measure_workers(command: list[Any], workers: int, threads: int) -> tuple[float, float, str]:
     """Run a cluster on loopback, and measure its chief."""
     with contextlib.ExitStack() as held:
         ports = [held.enter_context(socket.create_server(("localhost", 0))) for _ in range(workers)]
@@ -81,7 +91,8 @@ def measure_workers(command: list[Any], workers: int) -> tuple[float, float, str
 
     def run(index: int) -> tuple[float, float, str]:
         task = {"type": "worker", "index": index}
-        return measure(command, TF_CONFIG=json.dumps({"cluster": cluster, "task": task}))
+        config = json.dumps({"cluster": cluster, "task": task})
+        return measure(command, own_cores(index, threads), TF_CONFIG=config)
 
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(run, range(workers)))[0]  # noqa: RUF015 (all must succeed)
@@ -121,12 +132,16 @@ def run_once(given: argparse.Namespace, name: str, seed: int) -> tuple[list[floa
         output = Path(folder, "model.bin")
         command = command_of(name, given.settings | {"seed": seed}, given.corpus, output)
         workers = int(name[0]) if name.endswith("-workers") else 0
-        seconds, peak, log = measure_workers(command, workers) if workers else measure(command)
+        threads = given.settings["threads"]
+        if workers:
+            seconds, peak, log = measure_workers(command, workers, threads)
+        else:
+            seconds, peak, log = measure(command, own_cores(0, threads))
         size = sum(path.stat().st_size for path in [output, *output.glob("*")]) / 1e6
         load = fasttext_vectors if name == "fasttext" else lambda path, _: tfw2v.load_vectors(path)
         vectors = load(output, given.questions)
         scores = [np.nan if name == "pipeline" else score(vectors, q) for q in given.questions]
-    return [reported_speed(log, given.settings["threads"]) / 1e6, seconds, peak, size, *scores], log
+    return [reported_speed(log, threads) / 1e6, seconds, peak, size, *scores], log
 
 
 def compare(given: argparse.Namespace) -> None:

@@ -20,7 +20,7 @@ def fit_gensim(name: str, settings: dict[str, Any], output: str, paths: list[str
     if settings.get("objective") == "hierarchical":
         options |= {"hs": 1, "negative": 0}
     if name == "gensim-fasttext":  # with the defaults of `fasttext skipgram`
-        model = gensim.models.FastText(**{"sample": 1e-4, "alpha": 0.05} | options)
+        model = gensim.models.FastText(sample=1e-4, alpha=0.05, **options)
     else:
         model = gensim.models.Word2Vec(**options)
     for path in paths:

@@ -21,38 +21,39 @@ from tfw2v.options import ModelOptions
 from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM, Blocks, Rule
 
-EPOCHS, STEP_WORDS = 5, 1 << 20
+EPOCHS, STEP_WORDS = 5, 1 << 21
+OPTIONS = ModelOptions(sample=1e-3, learning_rate=0.025)
 
 
-def dump(corpus_path: Path, folder: Path, dim: int, groups: list[int]) -> None:
-    """Save the corpus, and one program for each number of blocks in a group."""
+def dump(corpus_path: Path, folder: Path, dim: int, table_rows: list[int]) -> None:
+    """Save the corpus, and one program for each size of table."""
     import tensorflow as tf
 
-    from tfw2v.training.engines.graph import update
+    from tfw2v.training.engines.choice import group_size
+    from tfw2v.training.engines.graph import Update
 
-    corpus, options = tfw2v.Corpus.from_files(corpus_path), ModelOptions(dim=dim)
-    maker = BlockMaker(corpus, corpus.vocabulary, options)
-    rule = Rule(
-        cbow=False, hierarchical=False, negatives=options.negatives, paths=None, frozen=None
-    )
+    corpus = tfw2v.Corpus.from_files(corpus_path)
+    maker, group = BlockMaker(corpus, corpus.vocabulary, OPTIONS), group_size(len(corpus), True)
+    rule = Rule(False, False, OPTIONS.negatives, np.zeros(0), np.zeros(0, bool))
+    update = Update(rule, xla=True, products=tf.bfloat16)
 
     @tf.function(jit_compile=True, autograph=False)
     def step(inputs: Any, outputs: Any, decay: Any, *fields: Any) -> Any:
-        rate, limit = options.learning_rate * decay, MAX_UPDATE_NORM * decay
-        *changes, loss, pairs = update(inputs, outputs, Blocks(*fields), rate, limit, rule, True)
+        rate, limit = OPTIONS.rate * decay, MAX_UPDATE_NORM * decay
+        *changes, totals = update((inputs, outputs), Blocks(*fields), rate, limit)
         tables = [
-            tf.tensor_scatter_nd_add(table, rows[:, None], amounts)
-            for table, (rows, amounts) in zip((inputs, outputs), changes, strict=True)
+            table + sums if rows is None else tf.tensor_scatter_nd_add(table, rows[:, None], sums)
+            for table, (rows, sums) in zip((inputs, outputs), changes, strict=True)
         ]
-        return *tables, tf.stack([loss, pairs])
+        return *tables, totals
 
     folder.mkdir(parents=True, exist_ok=True)
-    table = tf.TensorSpec([len(corpus.vocabulary), dim])
-    for group in groups:
-        widths = maker.span, maker.span, BLOCK, maker.shared
-        fields = [tf.TensorSpec([group, width], tf.int32) for width in widths]
+    widths = maker.span, maker.span, BLOCK, maker.shared
+    fields = [tf.TensorSpec([group, width], tf.int32) for width in widths]
+    for rows in len(corpus.vocabulary), *table_rows:
+        table = tf.TensorSpec([rows, dim])
         program = step.experimental_get_compiler_ir(table, table, tf.TensorSpec([]), *fields)
-        (folder / f"{dim}-{group}.mlir").write_text(program(stage="stablehlo"))
+        (folder / f"{rows}-{dim}-{group}.mlir").write_text(program(stage="stablehlo"))
     corpus.save(folder / "corpus")
 
 
@@ -96,11 +97,11 @@ def run(folder: Path, questions: list[Path]) -> None:
 
     corpus = tfw2v.Corpus.load(folder / "corpus")
     for program in sorted(folder.glob("*.mlir")):
-        dim, group = map(int, program.stem.split("-"))
-        groups = make_groups(BlockMaker(corpus, corpus.vocabulary, ModelOptions(dim=dim)), group)
+        rows, dim, group = map(int, program.stem.split("-"))
+        groups = make_groups(BlockMaker(corpus, corpus.vocabulary, OPTIONS), group)
         decays = np.linspace(1, 0, len(groups), endpoint=False, dtype=np.float32)
         steps = jax.device_put([[decay, *g] for g, decay in zip(groups, decays, strict=True)])
-        start = np.random.default_rng(1).uniform(-1 / dim, 1 / dim, (len(corpus.vocabulary), dim))
+        start = np.random.default_rng(1).uniform(-1 / dim, 1 / dim, (rows, dim))
         fresh = functools.partial(jax.device_put, [start.astype("f"), np.zeros(start.shape, "f")])
         step = compile_step(program)
         jax.block_until_ready(step(*fresh(), *steps[0]))
@@ -110,10 +111,10 @@ def run(folder: Path, questions: list[Path]) -> None:
             *tables, _ = step(*tables, *arguments)
         jax.block_until_ready(tables)
         speed = EPOCHS * corpus.tokens_read / (time.perf_counter() - began) / 1e6
-        vectors = tfw2v.WordVectors(corpus.vocabulary, np.asarray(tables[0]))
+        vectors = tfw2v.WordVectors(corpus.vocabulary, tables[0][: len(corpus.vocabulary)])
         scores = [tfw2v.evaluate(vectors, path, restrict_vocab=30_000).value for path in questions]
         print(
-            f"{jax.devices()[0].device_kind}, dim {dim}, {group * BLOCK:,} tokens a step: "
+            f"{jax.devices()[0].device_kind}, {rows:,} × {dim}, {group * BLOCK:,} tokens a step: "
             f"{speed:.1f} million words/s; scores {np.round(scores, 3)}"
         )
 
@@ -123,9 +124,11 @@ if __name__ == "__main__":
     parser.add_argument("action", choices=["dump", "run"])
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--dim", type=int, default=128)
-    parser.add_argument("--groups", type=int, nargs="+", default=[4096], help="blocks a step")
+    parser.add_argument(
+        "--rows", type=int, nargs="+", default=[], help="also with tables this long"
+    )
     given = parser.parse_args()
     if given.action == "dump":
-        dump(*given.paths, given.dim, given.groups)
+        dump(*given.paths, given.dim, given.rows)
     else:
         run(given.paths[0], given.paths[1:])

@@ -5,7 +5,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import psutil
@@ -31,12 +31,16 @@ def compare(name: str, ours: Callable[[], Any], peer: Callable[[], Any], repeats
     print(f"| {name} | {our_time:.3g} | {peer_time:.3g} | {peer_time / our_time:.1f} |", flush=True)
 
 
-def measure(command: list[Any], **variables: str) -> tuple[float, float, str]:
+def measure(
+    command: list[Any], cores: Sequence[int] = (), **variables: str
+) -> tuple[float, float, str]:
     """Run a command; return its seconds, its peak MB without mapped files, and its output."""
     environment = {k: v for k, v in os.environ.items() if k not in _SLOWING} | variables
     with tempfile.TemporaryFile("w+") as log:
         began, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), stdout=log, stderr=log, env=environment)
+        if cores:
+            process.cpu_affinity(cores)
         while process.poll() is None:
             memory = process.memory_info()
             peak = max(peak, memory.rss - getattr(memory, "shared", 0))

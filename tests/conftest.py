@@ -33,5 +33,5 @@ def model_folder(corpus, tmp_path_factory):
     import tfw2v
 
     folder = tmp_path_factory.mktemp("model") / "clusters.w2v"
-    tfw2v.train(corpus, folder, dim=16, sample=0)
+    tfw2v.train(corpus, folder, dim=16, sample=0, epochs=5)
     return folder

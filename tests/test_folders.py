@@ -105,3 +105,11 @@ def test_models_of_every_format_version_open_whole(name):
     np.testing.assert_array_equal(model.get_weights(), np.arange(30).reshape(2, 5, 3) / 32)
     assert model.frozen.tolist() == [False, True, False, False, False]
     assert model.tree.children.tolist() == [[2, 1], [3, -1], [-3, -2], [-5, -4]]
+
+
+def test_saved_subwords_keep_their_meaning():
+    path = Path(__file__).parent / "fixtures" / "format-1-subwords.model"
+    for vectors in tfw2v.load_vectors(path), tfw2v.load_model(path).vectors:
+        np.testing.assert_allclose(
+            vectors[["king", "kings", "国王"]], [[41.27273], [45.92857], [37.0]], rtol=1e-6
+        )

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike, locked, replacing, require_writable, sync
@@ -35,7 +36,7 @@ def _write_part(path: Path, value: Any) -> None:
 def _read_part(path: Path) -> Any:
     if path.suffix == ".npy":
         return np.load(path, mmap_mode="r", allow_pickle=False).view(np.ndarray)
-    return json.loads(path.read_bytes())
+    return orjson.loads(path.read_bytes())
 
 
 @dataclasses.dataclass(frozen=True)

@@ -220,10 +220,12 @@ class ModelOptions(Options):
         "unigram", "Distribution of the negative samples."
     )
     exponent: float = option(0.75, "Power that the unigram sampler raises counts to.", -10, 10)
-    sample: float = option(1e-3, "Subsample words above about this share; 0 keeps all.", 0, 1)
+    sample: float | None = option(
+        None, "Subsample words above this share, by default 1e-4 for text; 0 keeps all.", 0, 1
+    )
     learning_rate: float | None = option(
         None,
-        "Starting rate; by default 0.025, or 0.05 for cbow and 0.005 for softmax.",
+        "Starting rate; by default 0.025 to 0.05, to suit the other settings.",
         1e-12,
         10**6,
     )
@@ -246,8 +248,13 @@ class ModelOptions(Options):
     @property
     def rate(self) -> float:
         """The learning rate, with its default settled."""
-        usual = 0.05 if self.architecture == "cbow" else 0.025
-        return self.learning_rate or (0.005 if self.objective == "softmax" else usual)
+        if self.learning_rate:
+            return self.learning_rate
+        if self.objective == "softmax":  # for Adam
+            return 0.005
+        if self.architecture == "cbow":
+            return 0.05
+        return 0.025 if self.subwords or self.objective == "hierarchical" else 0.035
 
     def require_output_words(self) -> None:
         """Refuse to read the output table by word where its rows are not words."""
@@ -269,7 +276,7 @@ class MachineOptions(Options):
 class RunOptions(Options):
     """How `train` runs."""
 
-    epochs: int = option(5, "Passes over the corpus.", 1)
+    epochs: int | None = option(None, "Passes over the corpus; by default, more if it is small.", 1)
     freeze: bool = option(False, "Keep the vectors of the --from model's words as they are.")
     all_gpus: bool = option(False, "Train on every GPU of this machine, not only the first.")
     resume: bool = option(False, "Go on from the checkpoint of an unfinished run.")

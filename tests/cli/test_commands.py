@@ -41,6 +41,7 @@ def test_train_is_quiet_reads_standard_input_and_repeats_exactly(cluster_file):
     )
     assert [line.split()[0] for line in done.stderr.splitlines()] == [
         "Read",
+        "Using",
         "Training",
         "Epoch",
         "Epoch",

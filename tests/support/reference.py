@@ -36,6 +36,11 @@ def _decisions(word, blocks, rule):
             yield negative, 0, rule.negatives / blocks.negatives.shape[1]
 
 
+def _pieces(word, rule):
+    rows, offsets = rule.pieces
+    return rows[offsets[word] : offsets[word + 1]] if len(rows) else [word]
+
+
 def descend(inputs, outputs, blocks, rule, *, whole_change=True):
     """Return the loss, the pairs, and minus the gradient of each table.
 
@@ -45,13 +50,16 @@ def descend(inputs, outputs, blocks, rule, *, whole_change=True):
     into_inputs, into_outputs = np.zeros(inputs.shape), np.zeros(outputs.shape)
     for rows, word, weight in _examples(blocks, rule):
         pairs += weight
-        hidden = inputs[rows].astype(float).mean(axis=0)
+        each = [_pieces(row, rule) for row in rows]
+        hidden = np.mean([inputs[own].astype(float).mean(axis=0) for own in each], axis=0)
         for row, label, share in _decisions(word, blocks, rule):
             score = hidden @ outputs[row]
             loss += weight * share * np.logaddexp(0, -score if label else score)
             step = weight * share * (label - np.exp(-np.logaddexp(0, -score)))
             into_outputs[row] += step * hidden
-            np.add.at(into_inputs, rows, step * outputs[row] / (1 if whole_change else len(rows)))
+            for own in each:
+                divisor = 1 if whole_change else len(each) * len(own)
+                np.add.at(into_inputs, own, step * outputs[row] / divisor)
     return loss, pairs, into_inputs, into_outputs
 
 

@@ -34,6 +34,7 @@ def stored(folder):
         ({}, 5),
         ({}, 17),
         ({"engine": "graph", "architecture": "cbow"}, 2),
+        ({"subwords": True}, 9),
         ({"objective": "softmax"}, 100),
     ],
 )

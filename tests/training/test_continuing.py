@@ -25,7 +25,7 @@ def test_new_text_adds_words_and_counts_under_the_old_settings(tmp_path):
 
 
 def test_old_tree_nodes_keep_their_meaning(corpus):
-    old = tfw2v.train(corpus, objective="hierarchical", dim=16, sample=0)
+    old = tfw2v.train(corpus, objective="hierarchical", dim=16, sample=0, epochs=5)
     more = tfw2v.Corpus.from_sentences(TWO_MORE_CLUSTERS)
     before = dict(old.predict_words("c1w1", 80))
     after = dict(tfw2v.extend_model(old, more.vocabulary).predict_words("c1w1", 100))

@@ -13,6 +13,7 @@ from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.fused.engine import FusedEngine
 from tfw2v.training.engines.graph import GraphEngine
 from tfw2v.training.huffman import HuffmanTree
+from tfw2v.vectors.subwords import Ngrams
 
 PAIRINGS = list(itertools.product([False, True], repeat=2))
 
@@ -24,7 +25,9 @@ def threads_for_any_batch():
         yield
 
 
-def random_case(seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, spread=0.5):
+def random_case(
+    seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, spread=0.5, subwords=False
+):
     random, span = np.random.default_rng(seed), BLOCK + 2 * halo
     windows = random.integers(1, halo + 2, (1, BLOCK))
     windows[0, random.integers(10, 20) :] = 0
@@ -38,6 +41,11 @@ def random_case(seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, s
     paths = tree.paths if hierarchical else np.zeros((0, 0), np.int32)
     rule = Rule(cbow, hierarchical, 5.0, paths, random.random(words) < 0.2)
     tables = random.normal(0, spread, (2, words, dim)).astype(np.float32)
+    if subwords:
+        spellings = ["".join(random.choice([*"abc"], n % 11)) for n in range(words)]
+        pieces, frozen = Ngrams(3, 6, 40).input_rows(spellings), random.random(words + 40) < 0.2
+        rule = rule._replace(pieces=pieces, frozen=frozen)
+        tables = random.normal(0, spread, (words + 40, dim)).astype(np.float32), tables[1]
     return *tables, Blocks(*(field.astype(np.int32) for field in fields)), rule
 
 
@@ -76,6 +84,19 @@ def test_engines_match_reference(kind, cbow, hierarchical, rate, dim):
     assert_matches_reference(kind, random_case(1, cbow, hierarchical, dim), rate)
 
 
+@pytest.mark.parametrize("kind", ["graph", "xla"])
+@pytest.mark.parametrize("cbow", [False, True])
+def test_graph_matches_reference_with_subwords(kind, cbow):
+    assert_matches_reference(kind, random_case(1, cbow, False, subwords=True), 0.1)
+
+
+@pytest.mark.parametrize("subwords", [False, True])
+def test_sorted_sums_match_reference(subwords):
+    case = random_case(1, False, False, words=9000, subwords=subwords)
+    case[2].words[:] = case[2].words % 5 * 2249  # repeats, the first row and nearly the last
+    assert_matches_reference("xla", case, 0.5)
+
+
 @settings(max_examples=150)
 @given(
     seed=st.integers(0, 10**6),
@@ -86,11 +107,12 @@ def test_engines_match_reference(kind, cbow, hierarchical, rate, dim):
     shared=st.integers(1, 40),
     rate=st.sampled_from([0.01, 0.3]),
     threads=st.integers(1, 2),
+    subwords=st.booleans(),
 )
 def test_fused_matches_reference_at_any_size(
-    seed, pairing, dim, words, halo, shared, rate, threads
+    seed, pairing, dim, words, halo, shared, rate, threads, subwords
 ):
-    case = random_case(seed, *pairing, dim, words, halo, shared, spread=1.5 / dim**0.25)
+    case = random_case(seed, *pairing, dim, words, halo, shared, 1.5 / dim**0.25, subwords)
     assert_matches_reference(threads, case, rate)
 
 

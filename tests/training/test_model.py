@@ -143,7 +143,9 @@ def test_broken_weights_are_not_saved(corpus):
 
 @pytest.mark.parametrize(("architecture", "objective"), SETTINGS)
 def test_every_setting_learns_and_predicts(corpus, architecture, objective):
-    model = tfw2v.train(corpus, architecture=architecture, objective=objective, dim=16, sample=0)
+    model = tfw2v.train(
+        corpus, architecture=architecture, objective=objective, dim=16, sample=0, epochs=5
+    )
     assert purity(model.vectors) > 0.95
     predicted = model.predict_words(["c3w1", "c3w2", "c3w4"], topn=1000)
     assert sum(chance for _, chance in predicted) == pytest.approx(1)
@@ -229,7 +231,7 @@ def test_curves_and_watched_words(corpus):
         for tag in ("loss", "learning_rate", "words_per_second")
     )
     assert loss[-1] < loss[0]
-    np.testing.assert_allclose(rate, np.linspace(0.025, 0, len(rate) + 1)[1:], atol=1e-5)
+    np.testing.assert_allclose(rate, np.linspace(0.035, 0, len(rate) + 1)[1:], atol=1e-5)
     assert min(speed) > 0
     assert Path("logs/projector_config.pbtxt").exists()
 

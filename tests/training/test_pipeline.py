@@ -70,7 +70,7 @@ def test_fit_draws_afresh_and_cuts_no_epoch_short():
 
 def test_subsampling_keeps_the_stated_share():
     corpus = tfw2v.Corpus.from_sentences([["the"] * 100_000])
-    model = tfw2v.Word2Vec(corpus.vocabulary, dim=4)
+    model = tfw2v.Word2Vec(corpus.vocabulary, dim=4, sample=1e-3)
     assert len(centres(model.dataset(corpus))) / 100_000 == pytest.approx(0.0326, abs=0.002)
 
 

@@ -9,6 +9,7 @@ from tests.support.corpora import planted_clusters, purity
 
 pytestmark = pytest.mark.parametrize("engine", ["fused", "graph"])
 
+GENSIMS = {"epochs": 5, "sample": 1e-3, "learning_rate": 0.025}
 FEW_WORDS = planted_clusters(clusters=2, size=17, sentences=500, length=40)
 
 
@@ -27,7 +28,7 @@ FEW_WORDS = planted_clusters(clusters=2, size=17, sentences=500, length=40)
     ],
 )
 def test_hard_settings_stay_finite(engine, sentences, options):
-    model = tfw2v.train(sentences, engine=engine, **options)
+    model = tfw2v.train(sentences, engine=engine, **GENSIMS | options)
     assert np.abs(model.get_weights()).max() < 20
     assert np.isfinite(model.history.history["loss"]).all()
 
@@ -45,7 +46,7 @@ def gensims_purity(seed):
 
 def test_clusters_are_as_pure_as_gensims(engine):
     ours = [
-        purity(tfw2v.train(noisy_clusters(s), dim=16, seed=s, engine=engine).vectors)
+        purity(tfw2v.train(noisy_clusters(s), dim=16, seed=s, engine=engine, **GENSIMS).vectors)
         for s in range(5)
     ]
     assert np.mean(ours) > np.mean([gensims_purity(seed) for seed in range(5)]) - 0.03
@@ -67,6 +68,6 @@ def test_barely_enough_text_trains_as_well_as_in_gensim(engine):
     ours, theirs = [], []
     for seed in range(5):
         sentences = planted_clusters(seed, clusters=8, size=8, sentences=400, noise=0.1)
-        ours.append(purity(tfw2v.train(sentences, seed=seed, engine=engine).vectors))
+        ours.append(purity(tfw2v.train(sentences, seed=seed, engine=engine, **GENSIMS).vectors))
         theirs.append(purity(gensim.models.Word2Vec(sentences, sg=1, workers=1, seed=seed).wv))
     assert np.mean(ours) > np.mean(theirs) - 0.03

@@ -36,7 +36,7 @@ def demo(
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as text:
         text.writelines(line + "\n" for line in installed_prose())
         text.flush()
-        training.train(inputs=[text.name], output=model, epochs=20)
+        training.train(inputs=[text.name], output=model)
     print()
     queries.similar(model=model, words=["file", "three", "error", "larger"], k=4)
     print(flush=True)

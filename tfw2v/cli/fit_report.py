@@ -10,15 +10,16 @@ from tfw2v.cli.terminal import say
 class FitReport(keras.callbacks.Callback):
     """Moves a bar after each step, and prints up to ten lines of epochs."""
 
-    def __init__(self, epochs: int, update_bar: Any) -> None:
+    def __init__(self, update_bar: Any) -> None:
         super().__init__()
-        self._epochs, self._update_bar = epochs, update_bar
+        self._update_bar = update_bar
 
     def _status(self, logs: Any) -> str:
         return f"{self.model.schedule.words_per_second:,.0f} words/s, loss {logs['loss']:.4f}"
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         """Name the bar."""
+        self._epochs, _, _ = self.model.schedule.whole_run
         self._update_bar(description=f"Epoch {epoch + 1}/{self._epochs}")
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:

@@ -1,6 +1,7 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
 import contextlib
+import gc
 import json
 import logging
 import os
@@ -65,6 +66,10 @@ def start_tensorflow(threads: int | None = None) -> None:
         restore.callback(os.close, terminal)
         restore.callback(os.dup2, terminal, 2)
         os.dup2(nowhere.fileno(), 2)
+        # The collector would walk TensorFlow's many objects again and again, and free none.
+        gc.disable()
+        restore.callback(gc.enable)
+        restore.callback(gc.freeze)
         import tensorflow as tf
 
         tf.get_logger().setLevel("ERROR")

@@ -9,7 +9,7 @@ import typer
 import tfw2v
 from tfw2v.cli.flags import with_options
 from tfw2v.cli.terminal import say, start_tensorflow
-from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, RunOptions, parse, pick
+from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, parse
 
 Inputs = Annotated[
     list[str],
@@ -67,7 +67,7 @@ def train(
     from tfw2v.cli.fit_report import FitReport
 
     with bar("Reading", "{task.fields[status]}") as update:
-        callbacks = [FitReport(RunOptions(**pick(options, RunOptions)).epochs, update)]
+        callbacks = [FitReport(update)]
         callbacks += [tfw2v.WatchWords(watch, show=say)] if watch else []
         tfw2v.train(
             names, output, start_from=start_from, logdir=logdir, callbacks=callbacks, **options

@@ -41,6 +41,7 @@ class Vocabulary:
         self.tokenizer = tokenizer
         self.phrases = Phrases() if phrases is None else phrases
         self.limits = limits or VocabularyOptions()
+        self._scans_left = 16  # about what building `ids` costs
         if self.counts.shape != (len(self.words),):
             raise InputError(f"there are {len(self.words):,} words but {self.counts.size:,} counts")
 
@@ -49,9 +50,16 @@ class Vocabulary:
         """The id of each word, exactly as spelt."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
+    def exact_id(self, word: Any) -> int:
+        """Return `ids.get(word, -1)`. A command that asks for a word or two never builds `ids`."""
+        if self._scans_left and "ids" not in self.__dict__:
+            self._scans_left -= 1
+            return self.words.index(word) if word in self.words else -1
+        return self.ids.get(word, -1)
+
     def spelling(self, word: str) -> str:
         """Return a word as it is if it is known so, and otherwise as training would fold it."""
-        return word if word in self.ids else self.tokenizer.normalize(word)
+        return word if self.exact_id(word) >= 0 else self.tokenizer.normalize(word)
 
     def spelling_of(self, word: object) -> str | None:
         """Like `spelling`, for an integer too. Anything else has none."""
@@ -61,8 +69,8 @@ class Vocabulary:
 
     def find(self, word: object) -> int | None:
         """Return the id of a word's `spelling`, or None."""
-        spelling = self.spelling_of(word)
-        return None if spelling is None else self.ids.get(spelling)
+        found = self.exact_id(self.spelling_of(word))
+        return None if found < 0 else found
 
     def id_of(self, word: Word) -> int:
         """Like `find`, but an unknown word raises a `KeyError` that suggests near spellings."""

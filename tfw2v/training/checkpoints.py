@@ -50,7 +50,7 @@ def restore(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
     team = model.team
     steps = _read(model, folder, run) if team.is_chief else None
     if team.workers > 1:  # the others need not see the chief's disk
-        steps, iterations = team.gather([steps, int(model.optimizer.iterations)])[0]
+        steps, iterations = team.gather([steps, int(model.optimizer.iterations.numpy())])[0]
         model.optimizer.iterations.assign(iterations)
         model.set_weights(list(map(team.from_chief, model.tables())))
     return steps

@@ -6,6 +6,7 @@ both at once: it settles fast along the directions in which the other table's ro
 each change is damped direction by direction, as docs/scaling.md derives, and then summed.
 """
 
+import functools
 from typing import Any
 
 import keras
@@ -15,10 +16,11 @@ import tensorflow as tf
 from tfw2v.training.engines.replicated import ReplicatedEngine
 from tfw2v.training.team import Team, undistributed
 
-_EVERY_STEP = 1024  # rows; twice as many are merged every second step, and so on
+_EVERY_STEP = 2048  # rows; twice as many are merged every second step, and so on
 _ROWS_AT_A_TIME = 1 << 14
 _SLOPE = 0.14  # of the logistic function, on average over the scores of a fit
 _STEPS_PER_SURVEY = 8
+_DIRECTIONS = 15  # the largest get a damping each; the rest are alike enough to share one
 
 
 class _Replica:
@@ -35,11 +37,12 @@ class _Replica:
         self._changes = self._on_device(self._damp, ids, numbers, axes)
         self.adopt = self._on_device(self._adopt, ids, tf.TensorSpec([None, None], tf.float16))
 
-    def _on_device(self, method: Any, *signature: Any) -> Any:
-        def placed(*arguments: Any) -> Any:
-            with tf.device(self._device):
-                return method(*arguments)
+    def _placed(self, method: Any, *arguments: Any) -> Any:
+        with tf.device(self._device):
+            return method(*arguments)
 
+    def _on_device(self, method: Any, *signature: Any) -> Any:
+        placed = functools.partial(self._placed, method)
         return tf.function(placed, input_signature=signature, autograph=False)
 
     def start_from_tables(self) -> None:
@@ -48,11 +51,17 @@ class _Replica:
                 base.assign(table.sparse_read(tf.range(table.shape[0])))  # not a shared buffer
 
     def _find_axes(self, rows: list[Any], terms: list[Any]) -> list[Any]:
-        """Return the sizes and directions of the rows that each table's are scored against."""
+        """Return the main directions of the rows that each table's are scored against.
+
+        With them come the mean squares along each, after the mean for all other directions.
+        """
         axes = []
         for table, ids, weights in zip(self._tables, rows, terms, strict=True):
             scaled = table.sparse_read(ids) * tf.sqrt(weights / tf.reduce_sum(weights))[:, None]
-            axes.append(tuple(tf.linalg.eigh(tf.matmul(scaled, scaled, transpose_a=True))))
+            sizes, directions = tf.linalg.eigh(tf.matmul(scaled, scaled, transpose_a=True))
+            first = max(table.shape[1] - _DIRECTIONS, 1)
+            others = tf.reduce_mean(sizes[:first], keepdims=True)
+            axes.append((tf.concat([others, sizes[first:]], 0), directions[:, first:]))
         return axes[::-1]
 
     def survey(self, rows: list[Any], terms: list[Any]) -> None:
@@ -66,8 +75,9 @@ class _Replica:
             # One replica leaves this share of an error, and each next one would have met only that.
             left = tf.exp(effort[:, None] * (-_SLOPE * tf.maximum(sizes, 0)))
             share = tf.math.polyval([1 / self._team_size] * self._team_size, left)
-            along = tf.matmul(base.sparse_read(ids) - table.sparse_read(ids), directions)
-            parts.append(tf.matmul(along * share, directions, transpose_b=True))
+            change = base.sparse_read(ids) - table.sparse_read(ids)
+            along = tf.matmul(change, directions) * (share[:, 1:] - share[:, :1])
+            parts.append(change * share[:, :1] + tf.matmul(along, directions, transpose_b=True))
         return tf.concat([tf.cast(part, tf.float16) for part in parts], 0)
 
     def changes(self, rows: list[Any], efforts: list[Any]) -> tf.Tensor:
@@ -124,7 +134,7 @@ class Merging(keras.callbacks.Callback):
         """Merge the rows that are due."""
         self._steps += 1
         # The tables take shape in the first steps, and change slowly after.
-        if self._steps < 2 * _STEPS_PER_SURVEY or self._steps % _STEPS_PER_SURVEY == 0:
+        if self._steps < _STEPS_PER_SURVEY or self._steps % _STEPS_PER_SURVEY == 0:
             for replica in self._replicas:
                 replica.survey(*([p[:_EVERY_STEP] for p in s] for s in (self._rows, self._terms)))
         if batch + 1 == self.params["steps"]:

@@ -39,7 +39,7 @@ class TrainingCurves(keras.callbacks.Callback):
         schedule, optimizer = self.model.schedule, self.model.optimizer
         if schedule.progress < min(self._written + 1 / self._points, 1):
             return
-        self._written, step = schedule.progress, int(optimizer.iterations)
+        self._written, step = schedule.progress, int(optimizer.iterations.numpy())
         decay = float(schedule.decay(step)) if self.model.uses_engine else 1.0
         with self._writer.as_default(step):
             tf.summary.scalar("loss", logs["loss"])

@@ -26,6 +26,7 @@ from tfw2v.options import (
 )
 from tfw2v.training import checkpoints
 from tfw2v.training.continuing import drift, extend_model, inherited_options
+from tfw2v.training.defaults import default_epochs
 from tfw2v.training.model import Word2Vec
 from tfw2v.training.monitoring import TrainingCurves
 from tfw2v.training.saving import check_target, load_model, save_model
@@ -77,12 +78,13 @@ def train(
     model.team.require_same(
         lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
     )
-    _report_choices(model, settings.get("engine"))
+    epochs = run.epochs or default_epochs(model.options, model.vocabulary)
+    _report_choices(model, epochs, settings.get("engine"))
     callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
     if output is None:
-        _fit(model, _dataset(model, corpus), run.epochs, callbacks, verbose)
+        _fit(model, _dataset(model, corpus), epochs, callbacks, verbose)
     else:
-        _fit_and_save(model, corpus, run, output, callbacks, verbose)
+        _fit_and_save(model, corpus, run, epochs, output, callbacks, verbose)
     if old is not None:
         _report_drift(old if isinstance(old, WordVectors) else old.vectors, model.vectors)
     if logdir and model.team.is_chief:
@@ -109,7 +111,10 @@ def _open(path: PathLike) -> Word2Vec | WordVectors:
     return load_model(path) if is_model else load_vectors(path)
 
 
-def _report_choices(model: Word2Vec, wanted_engine: str | None) -> None:
+def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
+    options = model.options
+    chosen = f"{epochs} epochs, sample {options.sample:g}, learning rate {options.rate:g}"
+    _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
     stage = f"the {model.engine.name} engine" if model.uses_engine else "stock Keras"
     _log.info("Training with %s on %s", stage, model.engine.describe())
     if wanted_engine != "fused" and has_nvidia_gpu() and not tf.config.list_physical_devices("GPU"):
@@ -125,12 +130,12 @@ def _dataset(model: Word2Vec, corpus: Corpus, steps: int | None = None) -> Any:
 
 def _fit(model: Word2Vec, dataset: Any, epochs: int, callbacks: list[Any], verbose: int) -> None:
     """Run from wherever the optimizer's step count stands."""
-    epoch, step = divmod(int(model.optimizer.iterations), len(dataset))
+    epoch, step = divmod(int(model.optimizer.iterations.numpy()), len(dataset))
     model.schedule.passes += epoch
     if epoch or step:
         _log.info("Resuming at %.1f%% of the run", 100 * (epoch + step / len(dataset)) / epochs)
     keywords = {"callbacks": callbacks, "verbose": verbose}
-    with model.schedule.spanning(epochs * len(dataset), dataset.words_per_step):
+    with model.schedule.spanning(epochs, len(dataset), dataset.words_per_step):
         if step:
             model.fit(dataset.skip(step), initial_epoch=epoch, epochs=epoch + 1, **keywords)
         model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)
@@ -140,6 +145,7 @@ def _fit_and_save(
     model: Word2Vec,
     corpus: Corpus,
     run: RunOptions,
+    epochs: int,
     output: PathLike,
     callbacks: list[Any],
     verbose: int,
@@ -147,7 +153,7 @@ def _fit_and_save(
     folder, steps = checkpoints.checkpoint_folder(output), None
     counts = model.vocabulary.counts
     identity = {
-        "epochs": run.epochs,
+        "epochs": epochs,
         "freeze": run.freeze,
         **model.options.as_dict(),
         "learning_rate": model.options.rate,
@@ -161,7 +167,7 @@ def _fit_and_save(
     dataset = _dataset(model, corpus, steps)
     saver = checkpoints.Checkpoints(folder, run.checkpoint_seconds, identity, len(dataset))
     with saver.catching_signals():
-        _fit(model, dataset, run.epochs, [saver, *callbacks], verbose)
+        _fit(model, dataset, epochs, [saver, *callbacks], verbose)
         if model.team.is_chief:
             save_model(model, output)
             MODEL.remove(folder)

@@ -7,9 +7,9 @@ from tfw2v.options import ModelOptions
 from tfw2v.training.blocks import Rule
 
 
-def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
+def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
     """Return each word's chance to survive subsampling: (√(z/t) + 1) · t/z, at most 1."""
-    if sample == 0:
+    if not sample:
         return np.ones(len(counts))
     t_over_z = sample * max(counts.sum(), 1) / np.maximum(counts, 1)
     return np.minimum(np.sqrt(t_over_z) + t_over_z, 1.0)

@@ -13,6 +13,7 @@ from tfw2v.options import MachineOptions, parse
 from tfw2v.training.engines.choice import EngineChoice
 from tfw2v.training.model import Word2Vec
 from tfw2v.training.team import Team
+from tfw2v.vectors.search import inverse_lengths
 
 
 def check_target(path: PathLike) -> None:
@@ -42,6 +43,7 @@ def write_model(
     parts["vectors"], parts["output_vectors"] = model.tables()
     if model.options.subwords:
         parts["input_rows"], parts["vectors"] = parts["vectors"], model.vectors.vectors
+    parts["inverse_lengths"] = inverse_lengths(parts["vectors"])
     own = {"options": model.options.as_dict(), "passes": model.schedule.passes}
     MODEL.write(path, own | settings, parts)
 

@@ -27,7 +27,7 @@ class Schedule:
     def __init__(self) -> None:
         self.passes = 0
         self.progress = self.words_per_second = 0.0
-        self.whole_run: tuple[int, float] | None = None
+        self.whole_run: tuple[int, int, float] | None = None
         self._evaluating = False
         self._steps = tf.Variable([0, math.inf], trainable=False, dtype=tf.float64)
 
@@ -48,9 +48,9 @@ class Schedule:
             self._evaluating = False
 
     @contextlib.contextmanager
-    def spanning(self, steps: int, words_per_step: float) -> Iterator[None]:
-        """Treat the fits inside the block as parts of one, of `steps` iterations from zero."""
-        self.whole_run = steps, words_per_step
+    def spanning(self, epochs: int, steps: int, words_per_step: float) -> Iterator[None]:
+        """Treat the fits inside the block as parts of one, of `epochs` times `steps` from zero."""
+        self.whole_run = epochs, steps, words_per_step
         try:
             yield
         finally:
@@ -76,9 +76,10 @@ class FollowFit(keras.callbacks.Callback):
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         """Place this epoch in the whole fit."""
         schedule, steps = self.model.schedule, self.params["steps"]
-        self._began, self._done = time.perf_counter(), int(self.model.optimizer.iterations)
+        self._began, self._done = time.perf_counter(), int(self.model.optimizer.iterations.numpy())
         if schedule.whole_run:
-            self._total, self._words_per_step = schedule.whole_run
+            epochs, steps, self._words_per_step = schedule.whole_run
+            self._total = epochs * steps
             schedule.decay_over(0, self._total)
         elif steps is not None:
             self._total = self.params["epochs"] * steps

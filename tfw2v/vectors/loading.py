@@ -51,6 +51,10 @@ def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
         table = "output_vectors" if settings.output_vectors else "vectors"
         saved |= {part: saved[part][: settings.limit] for part in ("words", "counts", table)}
         vectors = WordVectors(Vocabulary.from_parts(saved), saved[table], subwords)
+        if not settings.output_vectors:  # to work them out would take most of one query's time
+            vectors.inverse_lengths = saved["inverse_lengths"][: settings.limit].reshape(
+                len(vectors)
+            )
     if settings.output_vectors:
         model_options.require_output_words()
     return vectors

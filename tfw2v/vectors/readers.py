@@ -14,7 +14,8 @@ import numpy as np
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike, reading
 
-_CHUNK = 1 << 22
+_CHUNK = 1 << 22  # of text
+_BINARY_CHUNK = 1 << 19  # which stays in the cache
 _LONGEST_WORD = 1 << 16
 _LONGEST_LINE = 1 << 24
 
@@ -34,16 +35,17 @@ def _header(line: bytes) -> tuple[int, int] | None:
 
 def _binary_rows(file: IO[bytes], dim: int) -> Iterator[Rows]:
     size, data, done = 4 * dim, b"", 0
-    while chunk := file.read(_CHUNK):
+    while chunk := file.read(max(_BINARY_CHUNK, size)):
         data += chunk
         first_row = [] if done else data.partition(b"\n")[0].split()[1:]
         if len(first_row) == dim > 1 and all(map(_is_number, first_row)):
             raise _FormatError(" is text, whatever its name; use --no-binary")
         words, numbers, start, last = [], [], 0, len(data) - size
+        view = memoryview(data)
         while 0 <= (space := data.find(b" ", start)) < last:
             words.append(data[start:space].lstrip(b"\n"))
             start = space + 1 + size
-            numbers.append(data[space + 1 : start])
+            numbers.append(view[space + 1 : start])
         done, data = done + len(words), data[start:]
         yield words, np.frombuffer(b"".join(numbers), "<f4").reshape(-1, dim)
         if len(data) > size + _LONGEST_WORD:
@@ -170,7 +172,7 @@ def read_vectors(
                 words += _decode_all(
                     names[: len(table)], encoding if binary else "utf-8", len(words)
                 )
-                numbers += table.tobytes()
+                numbers += table.data
                 if len(words) == limit or (claimed is not None and len(words) > claimed):
                     break
         if claimed is not None and len(words) != min(claimed, limit or claimed):

@@ -92,7 +92,8 @@ class WordVectors:
         return int(self.vectors.shape[1])
 
     @functools.cached_property
-    def _scales(self) -> np.ndarray:
+    def inverse_lengths(self) -> np.ndarray:
+        """One over each vector's length, or zero for a zero vector."""
         return inverse_lengths(self.vectors)
 
     def __len__(self) -> int:
@@ -116,7 +117,7 @@ class WordVectors:
 
     def embed(self, tokens: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
         """Return the vectors of tokens, as spelt, and which have one. The others get zeros."""
-        ids = np.array([self.vocabulary.ids.get(token, -1) for token in tokens], np.intp)
+        ids = np.fromiter(map(self.vocabulary.exact_id, tokens), np.intp, len(tokens))
         vectors, meant = self.vectors[ids], ids >= 0
         vectors[~meant] = 0
         if self.subwords:
@@ -182,7 +183,7 @@ class WordVectors:
         rows = slice(
             None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
         )
-        return self.vectors[rows] @ unit(query) * self._scales[rows]
+        return self.vectors[rows] @ unit(query) * self.inverse_lengths[rows]
 
     def most_similar(
         self,
@@ -253,7 +254,9 @@ class WordVectors:
                 f"queries must be finite, of shape [Q, {self.vector_size}]; got {np.shape(queries)}"
             )
         table = self.vectors[rows]
-        return nearest(table, self._scales[rows], unit(queries), min(_count("k", k, 0), len(table)))
+        return nearest(
+            table, self.inverse_lengths[rows], unit(queries), min(_count("k", k, 0), len(table))
+        )
 
     def neighbors(
         self, words: Iterable[Word], topn: int = 10, restrict_vocab: int | None = None

@@ -2,7 +2,6 @@
 
 import tensorflow as tf
 
-from tfw2v.vectors.search import inverse_lengths
 from tfw2v.vectors.word_vectors import WordVectors
 
 _GROUP = 32
@@ -22,7 +21,7 @@ class Search(tf.Module):
     def __init__(self, vectors: WordVectors, table: tf.Variable) -> None:
         super().__init__()
         self.table = table
-        self.scales = tf.Variable(inverse_lengths(vectors.vectors), False, name="inverse_lengths")
+        self.scales = tf.Variable(vectors.inverse_lengths, False, name="inverse_lengths")
 
     def _candidates(self, scores: tf.Tensor, k: int) -> tf.Tensor:
         """Return [Q, C] rows, ascending, among which are the `k` best of [V, Q] scores."""

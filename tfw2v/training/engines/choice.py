@@ -68,9 +68,12 @@ class EngineChoice:
         """Return how many batches to cut a corpus into. Wider blocks make more, to bound memory."""
         gpus = len(self.team.devices) or 1
         own = _WORDS_PER_GPU * gpus if self.gpu else _WORDS_PER_THREAD * self.threads
-        step = min(self.team.gather(own)) * self.team.workers
+        longer = 2 if self.team.size > 1 else 1  # replicas wait for each other after each step
+        step = min(self.team.gather(own)) * self.team.workers * longer
         step = step * _USUAL_IDS_PER_BLOCK // max(ids_per_block, _USUAL_IDS_PER_BLOCK)
-        return max(-(-words // step), min(words // _SMALLEST_STEP, _SMALL_CORPUS_STEPS), 1)
+        return max(
+            -(-words // step), min(words // _SMALLEST_STEP, _SMALL_CORPUS_STEPS // longer), 1
+        )
 
     def build(self, tables: tuple[Any, Any], rule: Rule, words: int, xla: Any) -> Engine:
         """Make the engine for two `tf.Variable` tables and a corpus of about `words`."""

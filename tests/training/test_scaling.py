@@ -1,0 +1,129 @@
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tfw2v
+from tests.support.clusters import finish, workers
+from tests.support.corpora import purity
+from tests.support.processes import run_python
+from tfw2v.training import merging, pipeline, team
+
+
+@pytest.fixture(scope="module")
+def saved(corpus, tmp_path_factory):
+    corpus.save(folder := tmp_path_factory.mktemp("corpus") / "clusters")
+    return folder
+
+
+def train(source, *flags):
+    return "-m", "tfw2v", "train", source, "-o", "model", "--dim=16", "--sample=0", *flags
+
+
+def test_two_devices_train_one_model(saved, request):
+    paths = {"PYTHONPATH": str(request.config.rootpath)}
+    run_python(Path(__file__).with_name("two_devices.py"), saved, env=os.environ | paths)
+
+
+@pytest.mark.parametrize("replicas", [2, 5])
+def test_merged_changes_equal_training_in_turn_on_a_quadratic_loss(replicas):
+    random = np.random.default_rng(0)
+    others = (random.normal(size=(50, 4)) * [0.01, 1, 3, 30]).astype("f")
+    sizes, directions = np.linalg.eigh(others.T @ others / 50 * merging._SLOPE)
+    start, efforts = random.normal(size=(3, 4)).astype("f"), np.array([0.01, 1, 100], "f")
+
+    def descend(rows):  # towards zero, by the exact flow
+        return rows @ directions * np.exp(-efforts[:, None] * sizes) @ directions.T
+
+    tables = tf.Variable(start), tf.Variable(others)
+    replica, rows = merging._Replica(tables, replicas), [tf.range(3), tf.range(50)]
+    replica.start_from_tables()
+    replica.survey(rows, [tf.ones(3), tf.ones(50)])
+    tables[0].assign(descend(start))
+    replica.adopt(rows, replica.changes(rows, [efforts, tf.ones(50)]) * replicas)
+    for _ in range(replicas):
+        start = descend(start)
+    np.testing.assert_allclose(tables[0], start, atol=0.005)
+    np.testing.assert_array_equal(tables[1], others)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_workers_share_out_every_position_once(count):
+    plan = np.array([[10, 33, 5], [0, 10, 6], [33, 35, 7]])
+    shares = np.concatenate([pipeline._share(plan, worker, count) for worker in range(count)])
+    assert sorted(n for start, stop, _ in shares for n in range(start, stop)) == list(range(35))
+
+
+def test_fit_on_workers_gives_all_the_same_model_and_only_the_chief_writes(saved):
+    code = f"""
+import keras, tensorflow as tf, tfw2v, zlib
+corpus = tfw2v.Corpus.load({str(saved)!r})
+with tf.distribute.MultiWorkerMirroredStrategy().scope():
+    model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0)
+    model.compile()
+data = model.dataset(corpus)
+callbacks = [keras.callbacks.ModelCheckpoint("best.keras"), tfw2v.TrainingCurves("logs")]
+history = model.fit(data, epochs=3, validation_data=data, callbacks=callbacks, verbose=0).history
+print(history, [zlib.crc32(table) for table in model.get_weights()])
+"""
+    with workers(*[("-c", code)] * 3) as processes:
+        results = finish(processes)
+    assert {result[:2] for result in results} == {(0, results[0][1])}, results
+    assert [sorted(os.listdir(n)) for n in "012"] == [["best.keras", "logs"], [], []]
+    assert purity(tfw2v.load_model("0/best.keras").vectors) > 0.95
+
+
+def test_workers_that_differ_are_refused(saved):
+    with workers(train(saved), train(saved, "--window=3")) as processes:
+        (status, _, errors), (other_status, _, other_errors) = finish(processes)
+    assert (status, other_status) == (1, 1)
+    assert errors.endswith("does not match worker 1: window is 3 there and 5 here\n")
+    assert other_errors.endswith("does not match worker 0: window is 5 there and 3 here\n")
+
+
+def test_run_survives_a_dead_worker_and_a_stopped_one(saved):
+    command, manifest = train(saved, "--epochs=30"), Path("0/model.checkpoint/model.json")
+
+    def wait_for_checkpoint(processes):
+        before = manifest.exists() and manifest.read_text()
+        while not manifest.exists() or manifest.read_text() == before:
+            assert processes[0].poll() is None, finish(processes)
+            time.sleep(0.02)
+
+    with workers(*[(*command, "--checkpoint-seconds=0")] * 2) as processes:
+        wait_for_checkpoint(processes)
+        processes[1].kill()
+        status, _, errors = finish(processes)[0]
+    assert status == 1
+    assert errors.splitlines()[-1].startswith("tfw2v: another worker has stopped")
+
+    with workers(*[(*command, "--resume", "--checkpoint-seconds=0")] * 2) as processes:
+        wait_for_checkpoint(processes)
+        processes[1].terminate()
+        assert [result[0] for result in finish(processes)] == [128 + signal.SIGTERM] * 2
+
+    with workers(*[(*command, "--resume")] * 2) as processes:
+        results = finish(processes)
+    assert all(status == 0 and "Resuming at" in errors for status, _, errors in results), results
+    assert [os.listdir(n) for n in "01"] == [["model"], []]
+    assert purity(tfw2v.load_vectors("0/model")) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("{'cluster'", "cannot use TF_CONFIG"),
+        (json.dumps({"cluster": {"worker": ["localhost:1"], "ps": ["localhost:2"]}}), "only a"),
+        (json.dumps({"cluster": {"worker": ["localhost:1", "localhost:2"]}}), "its task"),
+    ],
+)
+def test_bad_tf_config_is_named(corpus, monkeypatch, config, message):
+    monkeypatch.setenv("TF_CONFIG", config)
+    team._join_cluster.cache_clear()
+    with pytest.raises(tfw2v.InputError, match=message):
+        tfw2v.train(corpus)

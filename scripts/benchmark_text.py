@@ -11,11 +11,11 @@ from side_by_side import HEADER, compare, measure
 
 CHINESE_PEER = """
 import sys, gensim, jieba
-text, output = sys.argv[1:]
+text, output, skipgram = sys.argv[1:]
 with open(text, encoding="utf-8") as lines, open(output + ".txt", "w", encoding="utf-8") as cut:
     for line in lines:
         print(*filter(str.isalnum, jieba.lcut(line.lower())), file=cut)
-model = gensim.models.Word2Vec(corpus_file=cut.name, sg=1, workers=2)
+model = gensim.models.Word2Vec(corpus_file=cut.name, sg=int(skipgram), workers=2)
 model.wv.save_word2vec_format(output, binary=True)
 """
 
@@ -76,17 +76,24 @@ def compare_phrases(path: str) -> None:
 
 def compare_chinese_training(path: str, folder: Path) -> None:
     """Time whole commands, and score both results."""
-    ours, peer = folder / "model", folder / "vectors.bin"
-    compare(
-        "Chinese, whole command",
-        lambda: measure([sys.executable, "-m", "tfw2v", "train", path, "-o", ours, "--threads=2"]),
-        lambda: measure([sys.executable, "-c", CHINESE_PEER, path, peer]),
+    ours = [sys.executable, "-m", "tfw2v", "train", path, "--threads=2"]
+    as_gensim = "--epochs=5", "--sample=1e-3", "--learning-rate=0.025"
+    peer, outputs = (
+        [sys.executable, "-c", CHINESE_PEER, path],
+        [folder / f"{n}.bin" for n in range(4)],
     )
-    for questions in given.questions:
-        first, second = (
-            tfw2v.evaluate(tfw2v.load_vectors(p), questions).value for p in (ours, peer)
-        )
-        print(f"| score on {Path(questions).name} | {first:.3f} | {second:.3f} | |")
+    commands = {
+        "jieba, gensim skip-gram": [*peer, outputs[0], 1],
+        "jieba, gensim CBOW": [*peer, outputs[1], 0],
+        "tfw2v, gensim's settings": [*ours, "-o", outputs[2], *as_gensim],
+        "tfw2v, no options": [*ours, "-o", outputs[3]],
+    }
+    header = ["whole command", "s", *(Path(questions).name for questions in given.questions)]
+    print("\n|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for (name, command), output in zip(commands.items(), outputs, strict=True):
+        seconds, vectors = measure(command)[0], tfw2v.load_vectors(output)
+        scores = (f"{tfw2v.evaluate(vectors, q).value:.3f}" for q in given.questions)
+        print(f"| {name} | {seconds:.1f} |", " | ".join(scores), "|", flush=True)
 
 
 if given.tokenized:

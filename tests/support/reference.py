@@ -37,7 +37,7 @@ def _decisions(word, blocks, rule):
 
 
 def _pieces(word, rule):
-    rows, offsets = rule.pieces
+    rows, offsets = rule.subwords
     return rows[offsets[word] : offsets[word + 1]] if len(rows) else [word]
 
 

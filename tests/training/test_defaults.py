@@ -4,7 +4,7 @@ import pytest
 import tfw2v
 from tests.support.corpora import planted_clusters, purity
 from tfw2v.options import ModelOptions
-from tfw2v.training.defaults import default_epochs, settled
+from tfw2v.training.defaults import default_epochs, sample_of, with_buckets
 
 
 @pytest.mark.parametrize(
@@ -19,9 +19,15 @@ def test_epochs_follow_the_size_of_the_corpus(tokens, plain, subwords):
 
 def test_few_words_are_subsampled_less_and_given_options_stay():
     few, many = (tfw2v.Vocabulary(list(map(str, range(size)))) for size in (200, 70_000))
-    assert [settled(ModelOptions(), words).sample for words in (few, many)] == [0.002, 1e-4]
+    assert [sample_of(ModelOptions(), words) for words in (few, many)] == [0.002, 1e-4]
     given = ModelOptions(sample=0, subwords=True, buckets=7)
-    assert settled(given, many) == given
+    assert (sample_of(given, many), with_buckets(given, many)) == (0, given)
+
+
+def test_chosen_sample_follows_a_growing_model():
+    old = tfw2v.Word2Vec(tfw2v.Vocabulary(["a", "b"], [9, 9]), dim=1)
+    grown = tfw2v.extend_model(old, tfw2v.Vocabulary(list(map(str, range(9000)))))
+    assert sample_of(grown.options, grown.vocabulary) == 1e-4
 
 
 def test_defaults_beat_gensims_on_little_text():

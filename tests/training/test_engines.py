@@ -44,7 +44,7 @@ def random_case(
     if subwords:
         spellings = ["".join(random.choice([*"abc"], n % 11)) for n in range(words)]
         pieces, frozen = Ngrams(3, 6, 40).input_rows(spellings), random.random(words + 40) < 0.2
-        rule = rule._replace(pieces=pieces, frozen=frozen)
+        rule = rule._replace(subwords=pieces, frozen=frozen)
         tables = random.normal(0, spread, (words + 40, dim)).astype(np.float32), tables[1]
     return *tables, Blocks(*(field.astype(np.int32) for field in fields)), rule
 

@@ -12,7 +12,7 @@ import tfw2v
 from tests.support.clusters import finish, workers
 from tests.support.corpora import purity
 from tests.support.processes import run_python
-from tfw2v.training import merging, pipeline, team
+from tfw2v.training import cluster, merging, pipeline
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_workers_share_out_every_position_once(count):
 
 def test_fit_on_workers_gives_all_the_same_model_and_only_the_chief_writes(saved):
     code = f"""
-import keras, tensorflow as tf, tfw2v, zlib
+import keras, signal, tensorflow as tf, tfw2v, zlib
 corpus = tfw2v.Corpus.load({str(saved)!r})
 with tf.distribute.MultiWorkerMirroredStrategy().scope():
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0)
@@ -69,11 +69,12 @@ with tf.distribute.MultiWorkerMirroredStrategy().scope():
 data = model.dataset(corpus)
 callbacks = [keras.callbacks.ModelCheckpoint("best.keras"), tfw2v.TrainingCurves("logs")]
 history = model.fit(data, epochs=3, validation_data=data, callbacks=callbacks, verbose=0).history
-print(history, [zlib.crc32(table) for table in model.get_weights()])
+print(history, [zlib.crc32(table) for table in model.get_weights()], flush=True)
+signal.raise_signal(signal.SIGTERM)  # which TensorFlow would swallow
 """
     with workers(*[("-c", code)] * 3) as processes:
         results = finish(processes)
-    assert {result[:2] for result in results} == {(0, results[0][1])}, results
+    assert {result[:2] for result in results} == {(-signal.SIGTERM, results[0][1])}, results
     assert [sorted(os.listdir(n)) for n in "012"] == [["best.keras", "logs"], [], []]
     assert purity(tfw2v.load_model("0/best.keras").vectors) > 0.95
 
@@ -114,6 +115,14 @@ def test_run_survives_a_dead_worker_and_a_stopped_one(saved):
     assert purity(tfw2v.load_vectors("0/model")) > 0.95
 
 
+def test_worker_that_waits_for_others_can_be_stopped(saved):
+    with workers(train(saved), ("-c", "")) as processes:
+        assert "Waiting" in processes[0].stderr.readline()
+        time.sleep(1)
+        processes[0].send_signal(signal.SIGINT)
+        assert processes[0].wait(20) == -signal.SIGINT
+
+
 @pytest.mark.parametrize(
     ("config", "message"),
     [
@@ -124,6 +133,6 @@ def test_run_survives_a_dead_worker_and_a_stopped_one(saved):
 )
 def test_bad_tf_config_is_named(corpus, monkeypatch, config, message):
     monkeypatch.setenv("TF_CONFIG", config)
-    team._join_cluster.cache_clear()
+    cluster._join_cluster.cache_clear()
     with pytest.raises(tfw2v.InputError, match=message):
         tfw2v.train(corpus)

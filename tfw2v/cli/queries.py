@@ -8,12 +8,20 @@ import typer
 
 import tfw2v
 from tfw2v.cli.flags import AsJson, Model, TopK, with_options
-from tfw2v.cli.terminal import print_json, print_table
+from tfw2v.cli.terminal import print_json, print_table, say
 from tfw2v.options import EvaluationOptions, VectorFileOptions, pick
 
 if TYPE_CHECKING:
     from tfw2v.vectors.evaluation import Score
-    from tfw2v.vectors.word_vectors import Neighbors
+    from tfw2v.vectors.word_vectors import Neighbors, WordVectors
+
+
+def _vectors_for(words: list[str], model: Path, options: dict[str, Any]) -> "WordVectors":
+    vectors = tfw2v.load_vectors(model, **options)
+    for word in words if vectors.subwords else []:
+        if word not in vectors and vectors.has_vector(word):
+            say(f"{word} is not in the vocabulary, so its vector comes from its n-grams")
+    return vectors
 
 
 def _rounded(neighbors: "Neighbors") -> "Neighbors":
@@ -29,7 +37,7 @@ def similar(
     **options: Any,
 ) -> None:
     """Show the nearest words to each word."""
-    found = dict(zip(words, tfw2v.load_vectors(model, **options).neighbors(words, k), strict=True))
+    found = dict(zip(words, _vectors_for(words, model, options).neighbors(words, k), strict=True))
     if as_json:
         print_json({word: _rounded(neighbors) for word, neighbors in found.items()})
         return
@@ -52,7 +60,7 @@ def analogy(
     **options: Any,
 ) -> None:
     """A is to B as C is to what?"""
-    answers = tfw2v.load_vectors(model, **options).most_similar([b, c], [a], k)
+    answers = _vectors_for([a, b, c], model, options).most_similar([b, c], [a], k)
     if as_json:
         print_json(_rounded(answers))
     else:

@@ -1,5 +1,7 @@
 """Commands that hand vectors to other tools."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -79,6 +81,7 @@ def serve(
 
     address, export = parse(options, ServeOptions, ExportOptions)
     base.stat()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # clears temporaries
     with server.listen(address) as listener:
         start_tensorflow()
         server.serve(base, listener, address, export, allow_host or [])

@@ -13,7 +13,7 @@ from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import CORPUS
 from tfw2v.options import ReadingOptions, TokenizerOptions, pick
-from tfw2v.text.sources import find_files, read_rows, read_text
+from tfw2v.text.sources import find_files, read_chunks, read_rows
 from tfw2v.text.texts import as_chunks, strings_of
 
 
@@ -57,7 +57,7 @@ class Corpus:
         )
         if separator and len(separator) == 1 and reading.column is None:
             return cls(*builder.from_sentences(read_rows(files, reading, separator)))
-        return cls(*builder.from_text(read_text(files, reading)))
+        return cls(*builder.from_text(read_chunks(files, reading)))
 
     @classmethod
     def from_texts(cls, texts: Any, *, known: Vocabulary | None = None, **options: Any) -> "Corpus":

@@ -77,7 +77,7 @@ def _streams(paths: Iterable[Path]) -> Iterator[tuple[str, IO[bytes]]]:
                 yield str(path), stream
 
 
-def read_text(paths: Iterable[Path], options: ReadingOptions) -> Iterator[str]:
+def read_chunks(paths: Iterable[Path], options: ReadingOptions) -> Iterator[str]:
     """Yield the files' text in chunks that may end anywhere. Each file ends its last line."""
     for name, stream in _streams(paths):
         chunks = decode(stream, name, options.encoding)

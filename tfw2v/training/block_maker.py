@@ -11,6 +11,7 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
 from tfw2v.options import ModelOptions
 from tfw2v.training.blocks import BLOCK, NO_SENTENCE, Blocks
+from tfw2v.training.defaults import sample_of
 from tfw2v.training.sampling import (
     CandidateSampler,
     Subsampler,
@@ -50,7 +51,7 @@ class BlockMaker:
                 "a line is a sentence, so put each sentence's words on one line"
             )
         self._model_ids = None if corpus.vocabulary is vocabulary else model_ids
-        keep = keep_probabilities(corpus.vocabulary.counts, options.sample)
+        keep = keep_probabilities(corpus.vocabulary.counts, sample_of(options, vocabulary))
         self._subsample = Subsampler(keep * (model_ids >= 0))
         self._centres = int(np.clip(keep @ corpus.vocabulary.counts // _FEWEST_BLOCKS, 1, BLOCK))
         self.sample_negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))

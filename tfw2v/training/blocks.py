@@ -38,7 +38,7 @@ class Rule(NamedTuple):
         negatives: How many negatives each pair counts, however many its block shares.
         paths: int32 [V, depth], from `HuffmanTree.paths`; empty under negative sampling.
         frozen: bool, by input row: those that never change.
-        pieces: The input rows whose mean is each word's vector; empty without subwords.
+        subwords: The input rows whose mean is each word's vector; empty without subwords.
     """
 
     cbow: bool
@@ -46,7 +46,7 @@ class Rule(NamedTuple):
     negatives: float
     paths: Any
     frozen: Any
-    pieces: Runs = NO_RUNS
+    subwords: Runs = NO_RUNS
 
 
 class Engine(Protocol):

@@ -8,14 +8,15 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.options import ModelOptions
 
 
-def _buckets(words: int) -> int:
+def default_buckets(vocabulary: Vocabulary) -> int:
     """Return about as many buckets as a vocabulary of this size has distinct n-grams."""
-    return int(np.clip(64 * words**0.75, 1024, 2_000_000))
+    return int(np.clip(64 * len(vocabulary) ** 0.75, 1024, 2_000_000))
 
 
-def _sample(words: int) -> float:
-    """Among a few words, such as a shop's items, all have large shares, and none is a "the"."""
-    return float(f"{max(0.4 / words, 1e-4):.1g}")
+def sample_of(options: ModelOptions, vocabulary: Vocabulary) -> float:
+    """Settle `sample`. Among few words, such as a shop's items, a large share marks no "the"."""
+    usual = float(f"{max(0.4 / len(vocabulary), 1e-4):.1g}")
+    return usual if options.sample is None else options.sample
 
 
 def default_epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
@@ -28,10 +29,8 @@ def default_epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
     return max(round(epochs), 1)
 
 
-def settled(options: ModelOptions, vocabulary: Vocabulary) -> ModelOptions:
-    """Fill in what the user left to the vocabulary."""
-    if options.sample is None:
-        options = dataclasses.replace(options, sample=_sample(max(len(vocabulary), 1)))
+def with_buckets(options: ModelOptions, vocabulary: Vocabulary) -> ModelOptions:
+    """Fix the number of buckets. Unlike the other defaults, it cannot follow a growing model."""
     if options.subwords and options.buckets is None:
-        options = dataclasses.replace(options, buckets=_buckets(len(vocabulary)))
+        return dataclasses.replace(options, buckets=default_buckets(vocabulary))
     return options

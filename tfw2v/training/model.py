@@ -39,7 +39,7 @@ class Word2Vec(Network):
         **options: Those of `ModelOptions` and `MachineOptions`; docs/training.md lists them.
 
     Attributes:
-        input_embedding: The layer that holds the word vectors; with subwords, their pieces.
+        input_embedding: The layer that holds the word vectors; with subwords, their parts.
         output_embedding: The layer that holds the vectors they are scored against.
         tree: The `HuffmanTree` of hierarchical softmax, or None.
         frozen: bool [V], the words whose vectors stay as they are. Set it before `compile`.

@@ -18,13 +18,13 @@ from tfw2v.errors import InputError, require_type
 from tfw2v.files import PathLike, replacing
 from tfw2v.machine import require_memory
 from tfw2v.options import MachineOptions, ModelOptions, parse
-from tfw2v.training.defaults import settled
+from tfw2v.training.defaults import with_buckets
 from tfw2v.training.divergence import require_finite
 from tfw2v.training.engines.choice import EngineChoice
 from tfw2v.training.huffman import HuffmanTree
-from tfw2v.training.pieces import Pieces
 from tfw2v.training.prediction import word_probabilities
 from tfw2v.training.schedule import Schedule
+from tfw2v.training.subword_rows import SubwordRows
 from tfw2v.training.team import Team, undistributed
 from tfw2v.vectors.means import mean_rows
 from tfw2v.vectors.subwords import NO_RUNS, Ngrams, Runs, Subwords
@@ -45,7 +45,7 @@ class Network(keras.Model):
         super().__init__(name=name, dtype="float32")
         self.vocabulary, words = vocabulary, len(vocabulary)
         given, machine = parse(options, ModelOptions, MachineOptions)
-        self.options = settled(given, vocabulary)
+        self.options = with_buckets(given, vocabulary)
         _require_feasible(words, self.options)
         self.team = Team()
         self.team.require_same(lambda: self._facts() | self.options.as_dict())
@@ -129,9 +129,9 @@ class Network(keras.Model):
     # For stock Keras
 
     @functools.cached_property
-    def _pieces(self) -> Pieces:
+    def _subword_rows(self) -> SubwordRows:
         with tf.init_scope():
-            return undistributed(lambda: Pieces(self.input_rows))
+            return undistributed(lambda: SubwordRows(self.input_rows))
 
     def _embed(self, rows: Any) -> Any:
         vectors = self.input_embedding(rows)
@@ -144,7 +144,7 @@ class Network(keras.Model):
         """Return the logits of `(target, candidates)`; under full softmax, of every word."""
         target, candidates = inputs
         if self.options.subwords:
-            rows, shares = self._pieces(tf.maximum(target, 0))
+            rows, shares = self._subword_rows(tf.maximum(target, 0))
             hidden = tf.reduce_sum(self._embed(rows) * shares[..., None], axis=-2)
         else:
             hidden = self._embed(tf.maximum(target, 0))
@@ -168,7 +168,7 @@ class Network(keras.Model):
     def restore_parts(self, parts: dict[str, Any]) -> None:
         """Invert `to_parts`."""
         self.vocabulary = Vocabulary.from_parts(parts)
-        for stale in "input_rows", "_pieces":
+        for stale in "input_rows", "_subword_rows":
             self.__dict__.pop(stale, None)
         self.frozen = np.isin(np.arange(len(self.vocabulary)), parts["frozen"])
         if self.tree:

@@ -25,12 +25,12 @@ from tfw2v.options import (
     pick,
 )
 from tfw2v.training import checkpoints
+from tfw2v.training.cluster import scope_for_run
 from tfw2v.training.continuing import drift, extend_model, inherited_options
-from tfw2v.training.defaults import default_epochs
+from tfw2v.training.defaults import default_buckets, default_epochs, sample_of
 from tfw2v.training.model import Word2Vec
 from tfw2v.training.monitoring import TrainingCurves
 from tfw2v.training.saving import check_target, load_model, save_model
-from tfw2v.training.team import scope_for_run
 from tfw2v.vectors.loading import load_vectors
 from tfw2v.vectors.word_vectors import WordVectors
 
@@ -112,9 +112,11 @@ def _open(path: PathLike) -> Word2Vec | WordVectors:
 
 
 def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
-    options = model.options
-    chosen = f"{epochs} epochs, sample {options.sample:g}, learning rate {options.rate:g}"
+    options, sample = model.options, sample_of(model.options, model.vocabulary)
+    chosen = f"{epochs} epochs, sample {sample:g}, learning rate {options.rate:g}"
     _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
+    if options.buckets and 4 * options.buckets < (usual := default_buckets(model.vocabulary)):
+        _log.warning("That is few buckets for these words; a new model gets %s", f"{usual:,}")
     stage = f"the {model.engine.name} engine" if model.uses_engine else "stock Keras"
     _log.info("Training with %s on %s", stage, model.engine.describe())
     if wanted_engine != "fused" and has_nvidia_gpu() and not tf.config.list_physical_devices("GPU"):
@@ -157,6 +159,7 @@ def _fit_and_save(
         "freeze": run.freeze,
         **model.options.as_dict(),
         "learning_rate": model.options.rate,
+        "sample": sample_of(model.options, model.vocabulary),
         **corpus.identity(),
         "words to start from": f"{len(counts):,}, counted {counts.sum():,} times",
     }

@@ -5,11 +5,12 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.options import ModelOptions
 from tfw2v.training.blocks import Rule
+from tfw2v.training.defaults import sample_of
 
 
-def keep_probabilities(counts: np.ndarray, sample: float | None) -> np.ndarray:
+def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     """Return each word's chance to survive subsampling: (√(z/t) + 1) · t/z, at most 1."""
-    if not sample:
+    if sample == 0:
         return np.ones(len(counts))
     t_over_z = sample * max(counts.sum(), 1) / np.maximum(counts, 1)
     return np.minimum(np.sqrt(t_over_z) + t_over_z, 1.0)
@@ -32,7 +33,7 @@ def terms_per_pair(
 ) -> list[np.ndarray]:
     """Return, for each input row and each output row, how many of a pair's scores it is in."""
     ids = trained_on.ids_in(vocabulary)
-    kept = keep_probabilities(trained_on.counts, options.sample) * trained_on.counts
+    kept = keep_probabilities(trained_on.counts, sample_of(options, vocabulary)) * trained_on.counts
     known = ids >= 0
     shares = np.bincount(ids[known], kept[known] / kept[known].sum(), len(vocabulary))
     if rule.hierarchical:
@@ -42,7 +43,7 @@ def terms_per_pair(
         outputs = shares + rule.negatives * negative_probabilities(vocabulary.counts, options)
     inputs = shares * outputs.sum() * (options.window + 1 if rule.cbow else 1)
     if options.subwords:
-        rows, offsets = rule.pieces
+        rows, offsets = rule.subwords
         inputs = np.bincount(rows, np.repeat(inputs, np.diff(offsets)), len(rule.frozen))
     return [inputs, outputs]
 

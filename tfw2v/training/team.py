@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import json
-import logging
+import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -29,6 +29,12 @@ def undistributed(make: Callable[[], _T]) -> _T:
         return make()
     with ThreadPoolExecutor(1) as thread:  # a scope belongs to the thread that entered it
         return thread.submit(make).result()
+
+
+def reclaim_sigterm() -> None:
+    """Give SIGTERM back to Python. In a cluster TensorFlow takes it, and only logs it."""
+    with contextlib.suppress(ValueError):  # not the main thread
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)
 
 
 class AsOneReplica:
@@ -71,6 +77,7 @@ class Team:
             self.devices = tuple(strategy.extended.worker_devices)
             self.workers = self.size // len(self.devices)
         if self.workers > 1:
+            reclaim_sigterm()
             numbers = strategy.experimental_distribute_values_from_function(
                 lambda replica: replica.replica_id_in_sync_group
             )
@@ -149,35 +156,3 @@ class Team:
                 "another worker has stopped or cannot be reached; "
                 "start all of them again, with --resume to go on from the checkpoint"
             ) from error
-
-
-@functools.cache
-def _join_cluster() -> Any:
-    """Return the strategy that TF_CONFIG asks for, if any. A process can join only once."""
-    try:
-        resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
-        jobs = resolver.cluster_spec().as_dict()
-        if (workers := sum(map(len, jobs.values()))) < 2:
-            return None
-        if set(jobs) - {"chief", "worker"}:
-            raise ValueError("its cluster may hold only a chief and workers")
-        if not 0 <= (resolver.task_id or 0) < len(jobs.get(resolver.task_type, ())):
-            raise ValueError("its task, a type and an index, must be one of its cluster's")
-        logging.getLogger(__name__).info("Waiting for all %d workers of TF_CONFIG", workers)
-        return tf.distribute.MultiWorkerMirroredStrategy(resolver)
-    except RuntimeError as error:
-        raise InputError("with TF_CONFIG set, train before TensorFlow does other work") from error
-    except (ValueError, TypeError, AttributeError, tf.errors.OpError) as error:
-        reason = getattr(error, "message", str(error)).partition("\n")[0]
-        raise InputError(f"cannot use TF_CONFIG: {reason}") from error
-
-
-def scope_for_run(all_gpus: bool) -> contextlib.AbstractContextManager[Any]:
-    """Return the scope to train in: the caller's, else TF_CONFIG's, else that of `all_gpus`."""
-    if tf.distribute.has_strategy():
-        return contextlib.nullcontext()
-    if strategy := _join_cluster():
-        return strategy.scope()
-    if all_gpus and not tf.config.list_logical_devices("GPU"):
-        raise InputError("--all-gpus was given, but TensorFlow finds no GPU")
-    return tf.distribute.MirroredStrategy().scope() if all_gpus else contextlib.nullcontext()

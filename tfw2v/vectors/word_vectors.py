@@ -34,6 +34,10 @@ def _count(name: str, value: Any, lowest: int) -> int:
     return int(value)
 
 
+def _first_rows(restrict_vocab: int | None) -> slice:
+    return slice(None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1))
+
+
 def _named(vocabulary: Vocabulary, ids: Any, scores: Any, left_out: Any, topn: int) -> Neighbors:
     pairs = zip(ids, scores, strict=True)
     return [(vocabulary.words[row], score) for row, score in pairs if row not in left_out][:topn]
@@ -180,9 +184,7 @@ class WordVectors:
         return sentence_means(self.vocabulary, texts, embed)
 
     def _cosines(self, query: np.ndarray, restrict_vocab: int | None = None) -> np.ndarray:
-        rows = slice(
-            None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
-        )
+        rows = _first_rows(restrict_vocab)
         return self.vectors[rows] @ unit(query) * self.inverse_lengths[rows]
 
     def most_similar(
@@ -246,9 +248,7 @@ class WordVectors:
         self, queries: np.ndarray, k: int, restrict_vocab: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows nearest to each of [Q, D] vectors and their cosines, both [Q, k]."""
-        rows = slice(
-            None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1)
-        )
+        rows = _first_rows(restrict_vocab)
         if np.shape(queries)[1:] != (self.vector_size,) or not np.isfinite(queries).all():
             raise InputError(
                 f"queries must be finite, of shape [Q, {self.vector_size}]; got {np.shape(queries)}"

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM, Blocks, Rule
 from tfw2v.training.engines.summing import Changes, sum_and_clip
-from tfw2v.training.pieces import Pieces
+from tfw2v.training.subword_rows import SubwordRows
 
 
 def _closeness(blocks: Blocks) -> tf.Tensor:
@@ -67,16 +67,16 @@ class Update:
         # As constants, these would be copied into the compiled program.
         paths, frozen = (tf.Variable(array, trainable=False) for array in (rule.paths, rule.frozen))
         self._rule = rule._replace(paths=paths, frozen=frozen if rule.frozen.any() else None)
-        self._pieces = Pieces(rule.pieces) if len(rule.pieces.rows) else None
+        self._subword_rows = SubwordRows(rule.subwords) if len(rule.subwords.rows) else None
 
     def _product(self, left: Any, right: Any, **transposes: bool) -> tf.Tensor:
         return tf.matmul(*(tf.cast(side, self._products) for side in (left, right)), **transposes)
 
     def _read(self, inputs: Any, words: Any) -> tuple[Any, Any, Any]:
         """Return the words' vectors, the rows that make them, and each row's place in `words`."""
-        if self._pieces is None:
+        if self._subword_rows is None:
             return tf.gather(inputs, words), words, None
-        rows, shares = self._pieces(tf.reshape(words, [-1]))
+        rows, shares = self._subword_rows(tf.reshape(words, [-1]))
         if self._xla:
             vectors = tf.reduce_sum(tf.gather(inputs, rows) * shares[..., None], axis=1)
             owners = tf.broadcast_to(tf.range(rows.shape[0])[:, None], rows.shape)

@@ -77,7 +77,7 @@ class FusedEngine:
         span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
         if (span, shared, threads) != self._scratch_shape:
             rule = self._rule
-            inputs = (span if rule.cbow else BLOCK) * np.diff(rule.pieces.offsets).max(initial=1)
+            inputs = (span if rule.cbow else BLOCK) * np.diff(rule.subwords.offsets).max(initial=1)
             rows = max(inputs, span * rule.paths.shape[1] if rule.hierarchical else span + shared)
             self._scratch = [make_scratch(tables, span, rows, threads) for _ in range(threads)]
             self._scratch_shape = span, shared, threads

@@ -69,9 +69,9 @@ def _list_words(rows: Rows, words: Any, weights: Any, span: int) -> int:
 
 
 @inlined
-def _list_inputs(rows: Rows, words: Any, weights: Any, span: int, pieces: Any) -> int:
+def _list_inputs(rows: Rows, words: Any, weights: Any, span: int, subwords: Any) -> int:
     """Like `_list_words`, for the rows that make up the words' vectors."""
-    if not len(pieces.rows):
+    if not len(subwords.rows):
         count = _list_words(rows, words, weights, span)
         for place in range(0, count * LANES, LANES):
             store(rows.negative, place, load(rows.positive, place))
@@ -80,10 +80,10 @@ def _list_inputs(rows: Rows, words: Any, weights: Any, span: int, pieces: Any) -
     for position in range(span):
         amount = load(weights, position * LANES)
         if nonzero_bits(amount):
-            first, stop = pieces.offsets[words[position]], pieces.offsets[words[position] + 1]
+            first, stop = subwords.offsets[words[position]], subwords.offsets[words[position] + 1]
             share = amount / splat(stop - first)
-            for piece in range(first, stop):
-                place, count = _slot(rows, pieces.rows[piece], count)
+            for entry in range(first, stop):
+                place, count = _slot(rows, subwords.rows[entry], count)
                 _add(rows.positive, place, amount)
                 _add(rows.negative, place, share)
     return count
@@ -162,8 +162,8 @@ def _look_ahead(blocks: Any, block: int, rule: Any, slot_of: Any) -> None:
             word = blocks.words[block + 1, position]
             prefetch_for_reading(address_of(at(slot_of, word)))
             _prefetch_line_by_line(rule.paths, word)
-            if len(rule.pieces.rows):
-                start = address_of(at(rule.pieces.rows, rule.pieces.offsets[word]))
+            if len(rule.subwords.rows):
+                start = address_of(at(rule.subwords.rows, rule.subwords.offsets[word]))
                 prefetch_for_reading(start)
                 prefetch_for_reading(start + CACHE_LINE)
         for draw in range(blocks.negatives.shape[1]):
@@ -184,7 +184,7 @@ def plan_block(
 
     given = context if rule.cbow else centres
     words, weights, length = centres if rule.cbow else context
-    input_count = _list_inputs(inputs, given[0], given[1], given[2], rule.pieces)
+    input_count = _list_inputs(inputs, given[0], given[1], given[2], rule.subwords)
     if rule.hierarchical:
         return input_count, _list_nodes(outputs, words, weights, length, rule.paths), pairs
     count = _list_words(outputs, words, weights, length)

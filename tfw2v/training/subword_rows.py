@@ -8,7 +8,7 @@ import tensorflow as tf
 from tfw2v.vectors.subwords import Runs
 
 
-class Pieces:
+class SubwordRows:
     """`Runs` in variables, since constants would be copied into every compiled program."""
 
     def __init__(self, runs: Runs) -> None:

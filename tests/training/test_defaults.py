@@ -9,10 +9,10 @@ from tfw2v.training.defaults import default_epochs, sample_of, with_buckets
 
 @pytest.mark.parametrize(
     ("tokens", "plain", "subwords"),
-    [(10, 50, 50), (160_000, 41, 40), (17 * 10**6, 16, 6), (17 * 10**9, 4, 1)],
+    [(2000, 25, 50), (160_000, 25, 40), (17 * 10**6, 16, 6), (17 * 10**9, 4, 1)],
 )
 def test_epochs_follow_the_size_of_the_corpus(tokens, plain, subwords):
-    vocabulary = tfw2v.Vocabulary(["a"], [tokens])
+    vocabulary = tfw2v.Vocabulary(list(map(str, range(2000))), [tokens // 2000] * 2000)
     assert default_epochs(ModelOptions(), vocabulary) == plain
     assert default_epochs(ModelOptions(subwords=True), vocabulary) == subwords
 

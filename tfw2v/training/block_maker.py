@@ -11,7 +11,7 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
 from tfw2v.options import ModelOptions
 from tfw2v.training.blocks import BLOCK, NO_SENTENCE, Blocks
-from tfw2v.training.defaults import sample_of
+from tfw2v.training.defaults import sample_of, shared_negatives
 from tfw2v.training.sampling import (
     CandidateSampler,
     Subsampler,
@@ -19,19 +19,9 @@ from tfw2v.training.sampling import (
     negative_probabilities,
 )
 
-_MOST_SHARED = 96
 _FEWEST_BLOCKS = 256  # in an epoch; a tiny corpus learns less from fewer, fuller ones
 _RUN = 4  # neighbouring blocks that stay together when shuffled, as they share rows in the cache
 _MARGIN = 64  # raw words read past a stretch's end for each halo word, as subsampling thins them
-
-
-def shared_negatives(options: ModelOptions) -> int:
-    """Return how many negatives a block draws. Too few weigh so much each that quality falls."""
-    if options.objective != "negative":
-        return 0
-    pairs_per_centre = 6 if options.architecture == "cbow" else options.window + 1
-    wanted = max(min(pairs_per_centre * options.negatives // 2, _MOST_SHARED), options.negatives)
-    return options.shared_negatives or -(-wanted // BLOCK) * BLOCK
 
 
 class BlockMaker:
@@ -41,7 +31,7 @@ class BlockMaker:
         require_type(corpus, Corpus, "a tfw2v.Corpus")
         self.corpus, self.options = corpus, options
         self.halo = min(options.window, corpus.longest_sentence - 1)
-        self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options)
+        self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options, vocabulary)
         model_ids = corpus.vocabulary.ids_in(vocabulary)
         if model_ids.max() < 0:
             raise InputError("the corpus holds no word of the model's vocabulary")

@@ -6,6 +6,9 @@ import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.options import ModelOptions
+from tfw2v.training.blocks import BLOCK
+
+_FEW_WORDS, _SMALL_CORPUS, _MOST_SHARED = 1000, 500_000, 96
 
 
 def default_buckets(vocabulary: Vocabulary) -> int:
@@ -20,13 +23,26 @@ def sample_of(options: ModelOptions, vocabulary: Vocabulary) -> float:
 
 
 def default_epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
-    """Return about 40 for 1 MB of text, 16 for 100 MB and 4 for 100 GB. More would overfit."""
-    epochs = min(450 / max(int(vocabulary.counts.sum()), 1) ** 0.2, 50)
+    """Return 25 for 1 MB of text, 16 for 100 MB and 4 for 100 GB."""
+    epochs = 450 / max(int(vocabulary.counts.sum()), 1) ** 0.2
     if options.objective == "softmax":  # Adam needs few, and each is slow
-        return min(round(epochs), 5)
-    if options.subwords:  # as many for 1 MB, but 6 for 100 MB: n-grams are seen more often
-        epochs = min(epochs**2 / 42, 50)
-    return max(round(epochs), 1)
+        epochs = min(epochs, 5)
+    elif options.subwords:  # 40, 6 and 1: n-grams overfit less, and are seen more often
+        epochs = epochs**2 / 42
+    elif len(vocabulary) > _FEW_WORDS:  # more would overfit its rare words
+        epochs = min(epochs, 25)
+    return int(np.clip(round(epochs), 1, 50))
+
+
+def shared_negatives(options: ModelOptions, vocabulary: Vocabulary) -> int:
+    """Return how many negatives a block draws. Too few weigh so much each that quality falls."""
+    if options.objective != "negative":
+        return 0
+    pairs_per_centre = 6 if options.architecture == "cbow" else options.window + 1
+    wanted = max(min(pairs_per_centre * options.negatives // 2, _MOST_SHARED), options.negatives)
+    if vocabulary.counts.sum() < _SMALL_CORPUS:  # where the time that more take is not felt
+        wanted = max(wanted, 3 * BLOCK)
+    return options.shared_negatives or -(-wanted // BLOCK) * BLOCK
 
 
 def with_buckets(options: ModelOptions, vocabulary: Vocabulary) -> ModelOptions:

@@ -56,11 +56,11 @@ def test_resumed_run_ends_with_the_bytes_of_an_unbroken_one(cluster_file, option
 @pytest.fixture
 def interrupted(corpus):
     tfw2v.train(corpus, "m.w2v", dim=4, epochs=1)
-    finished = stored("m.w2v")
+    finished, handler = stored("m.w2v"), signal.getsignal(signal.SIGINT)
     with pytest.raises(KeyboardInterrupt):
         tfw2v.train(corpus, "m.w2v", callbacks=send_after(3, signal.SIGINT), **RUN)
     assert stored("m.w2v") == finished
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
     return stored("m.w2v.checkpoint")
 
 

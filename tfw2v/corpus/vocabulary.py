@@ -54,7 +54,10 @@ class Vocabulary:
         """Return `ids.get(word, -1)`. A command that asks for a word or two never builds `ids`."""
         if self._scans_left and "ids" not in self.__dict__:
             self._scans_left -= 1
-            return self.words.index(word) if word in self.words else -1
+            try:
+                return self.words.index(word)
+            except ValueError:
+                return -1
         return self.ids.get(word, -1)
 
     def spelling(self, word: str) -> str:

@@ -130,9 +130,7 @@ class Team:
         return [json.loads(text.tobytes().rstrip(b"\0")) for text in texts]
 
     def from_chief(self, array: np.ndarray) -> np.ndarray:
-        """Return the chief's float32 array. The others pass any of the same shape."""
-        if self.workers == 1:
-            return array
+        """Return the chief's float32 array. The other workers pass any of the same shape."""
         parts = np.array_split(array, array.size // _NUMBERS_AT_A_TIME + 1)
         nothing = functools.partial(np.full_like, fill_value=-0.0)  # adding it changes no bit
         sums = [self._add_up_once(part if self.is_chief else nothing(part)) for part in parts]

@@ -124,7 +124,7 @@ class WordVectors:
         ids = np.fromiter(map(self.vocabulary.exact_id, tokens), np.intp, len(tokens))
         vectors, meant = self.vectors[ids], ids >= 0
         vectors[~meant] = 0
-        if self.subwords:
+        if self.subwords and not meant.all():
             unseen = [n for n in np.flatnonzero(~meant).tolist() if isinstance(tokens[n], str)]
             vectors[unseen] = self.subwords.vectors([tokens[place] for place in unseen])
             meant[unseen] = vectors[unseen].any(axis=1)
@@ -132,7 +132,7 @@ class WordVectors:
 
     def has_vector(self, word: object) -> bool:
         """Tell whether a word is `in` the vocabulary, or gets a vector from its n-grams."""
-        return bool(self.embed([self.vocabulary.spelling_of(word)])[1][0])
+        return word in self or bool(self.embed([self.vocabulary.spelling_of(word)])[1][0])
 
     def __repr__(self) -> str:
         return f"<WordVectors of {len(self):,} words by {self.vector_size} dimensions>"
@@ -140,7 +140,8 @@ class WordVectors:
     def get_vector(self, key: Query, norm: bool = False) -> np.ndarray:
         """Return a copy of a word's vector; with `norm`, at length one."""
         if not isinstance(key, np.ndarray):
-            key = self[[key]][0]
+            row = self.vocabulary.find(key)
+            key = self[[key]][0] if row is None else self.vectors[row]
         elif key.shape != (self.vector_size,) or not np.isfinite(key).all():
             raise InputError(f"a query must be {self.vector_size} finite numbers; got {key.shape}")
         return unit(key) if norm else np.array(key, np.float32)

@@ -13,6 +13,11 @@ from tfw2v import folders
 RUN = {"dim": 8, "epochs": 3, "threads": 1, "seed": 7}
 
 
+@pytest.fixture(autouse=True)
+def six_steps_an_epoch(monkeypatch):
+    monkeypatch.setattr("tfw2v.training.engines.choice._ALONE", (6, 1))
+
+
 def send_after(steps, number):
     def count(batch, logs):
         nonlocal steps

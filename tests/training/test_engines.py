@@ -11,6 +11,7 @@ from tests.support import reference
 from tests.support.processes import run_python
 from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.fused.engine import FusedEngine
+from tfw2v.training.engines.fused.terms import DEPTH
 from tfw2v.training.engines.graph import GraphEngine
 from tfw2v.training.huffman import HuffmanTree
 from tfw2v.vectors.subwords import Ngrams
@@ -55,13 +56,21 @@ def run(kind, inputs, outputs, blocks, rule, rate, learn=(True, True)):
         engine = FusedEngine(tables, rule, threads=kind)
     else:
         engine = GraphEngine(tables, rule, group=2, xla=kind == "xla")
-    totals = engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(rate), tf.ones([]), learn)
+    decay = tf.ones(len(blocks.words))
+    totals = engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(rate), decay, learn)
     return *(table.numpy() for table in tables), *totals.numpy()
 
 
+def assert_close(got, wanted, before, kind):
+    """Where the fused engine multiplies in bfloat16, allow a share of the largest change."""
+    rounding = 0.02 * np.abs(wanted - before).max() if DEPTH > 1 and isinstance(kind, int) else 0
+    np.testing.assert_allclose(got, wanted, rtol=2e-4, atol=1e-4 + rounding)
+
+
 def assert_matches_reference(kind, case, rate):
-    for got, wanted in zip(run(kind, *case, rate), reference.update(*case, rate), strict=True):
-        np.testing.assert_allclose(got, wanted, rtol=2e-4, atol=1e-4)
+    results = run(kind, *case, rate), reference.update(*case, rate), (*case[:2], 0, 0)
+    for got, wanted, before in zip(*results, strict=True):
+        assert_close(got, wanted, before, kind)
 
 
 @pytest.mark.parametrize(("cbow", "hierarchical"), PAIRINGS)
@@ -116,11 +125,12 @@ def test_fused_matches_reference_at_any_size(
     assert_matches_reference(threads, case, rate)
 
 
-def test_fused_matches_reference_without_wide_registers(request):
+def test_fused_matches_reference_in_float32_without_wide_registers(request):
     code = (
+        "from tests.conftest import *\n"
         "from tests.training.test_engines import *\n"
-        "for dim in 5, 16, 100:\n"
-        "    assert_matches_reference(1, random_case(2, False, False, dim), 0.2)"
+        "assert DEPTH == 1\n"
+        "test_fused_matches_reference_at_any_size()"
     )
     plain_cpu = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     run_python("-c", code, cwd=request.config.rootpath, env=os.environ | plain_cpu)
@@ -134,7 +144,46 @@ def test_fused_takes_many_blocks_in_order():
         wanted = reference.update(*wanted[:2], case[2], rule, 0.02)
     blocks = Blocks(*map(np.concatenate, zip(*(case[2] for case in cases), strict=True)))
     got = run(1, inputs, outputs, blocks, rule, 0.02)
-    np.testing.assert_allclose(got[:2], wanted[:2], atol=1e-3)
+    np.testing.assert_allclose(got[:2], wanted[:2], atol=1e-3 if DEPTH == 1 else 1e-2)
+
+
+@pytest.mark.parametrize("kind", [1, 2])
+@pytest.mark.parametrize("wrong", [-1, 30])
+@pytest.mark.parametrize("field", ["words", "negatives"])
+def test_fused_refuses_an_id_outside_its_tables(kind, wrong, field):
+    inputs, outputs, blocks, rule = random_case(0, False, False, subwords=True)
+    blocks = Blocks(*(np.repeat(part, 70, axis=0) for part in blocks))
+    getattr(blocks, field)[64, -1] = wrong
+    with pytest.raises(ValueError, match="another model's vocabulary"):
+        run(kind, inputs, outputs, blocks, rule, 0.02)
+
+
+def test_fused_recovers_once_broken_weights_are_replaced():
+    inputs, outputs, blocks, rule = case = random_case(1, True, False)
+    tables = tf.Variable(inputs * np.nan), tf.Variable(outputs)
+    engine = FusedEngine(tables, rule, threads=1)
+    for _ in range(2):
+        engine.step(Blocks(*map(tf.constant, blocks)), 0.02, tf.ones(1), (True, True))
+        after = [table.numpy() for table in tables]
+        for table, clean in zip(tables, (inputs, outputs), strict=True):
+            table.assign(clean)
+    for got, wanted, before in zip(after, reference.update(*case, 0.02), case[:2], strict=False):
+        assert_close(got, wanted, before, 1)
+
+
+@pytest.mark.parametrize("kind", ["fused", "graph"])
+def test_each_block_trains_at_its_own_decay(kind):
+    first, second = (random_case(seed, False, False) for seed in (6, 7))
+    inputs, outputs, _, rule = first
+    blocks = Blocks(*(tf.concat(parts, 0) for parts in zip(first[2], second[2], strict=True)))
+    tables = tf.Variable(inputs), tf.Variable(outputs)
+    engine = (
+        FusedEngine(tables, rule, 1) if kind == "fused" else GraphEngine(tables, rule, 1, False)
+    )
+    engine.step(blocks, 0.004, tf.constant([1.0, 0.5]), (True, True))
+    between = reference.update(*first, 0.004)[:2]
+    wanted = reference.update(*between, second[2], rule, 0.002)
+    assert_close(tables[1].numpy(), wanted[1], outputs, 1 if kind == "fused" else kind)
 
 
 @pytest.mark.parametrize("kind", [1, "graph"])
@@ -165,3 +214,16 @@ def test_graph_step_makes_nothing_the_size_of_a_table(xla):
     shapes = [t.shape for op in graph.get_operations() for t in op.inputs]
     assert not [shape for shape in shapes if shape.rank and shape[0] == 12345]
     assert not xla or all(shape.is_fully_defined() for shape in shapes)
+
+
+def test_warming_up_compiles_the_kernel_that_every_setting_uses():
+    code = """
+import runpy, sys
+kernel = runpy.run_module("tfw2v.training.engines.fused.warm_up", run_name="__main__")
+assert "tensorflow" not in sys.modules
+import tfw2v
+for options in {}, {"subwords": True, "objective": "hierarchical", "architecture": "cbow"}:
+    tfw2v.train([["one", "two"]] * 99, epochs=1, **options)
+assert len(kernel["train_blocks"].signatures) == 1
+"""
+    run_python("-c", code)

@@ -24,7 +24,7 @@ def test_step_in_a_gpus_types_compiles_and_is_right(pairing, words):
     )
     tables = tf.Variable(inputs), tf.Variable(outputs)
     engine = GraphEngine(tables, rule, 1, xla=True, products=tf.bfloat16)
-    arguments = Blocks(*map(tf.constant, blocks)), tf.constant(0.02), tf.ones([]), (True, True)
+    arguments = Blocks(*map(tf.constant, blocks)), tf.constant(0.02), tf.ones(1), (True, True)
     engine.step(*arguments)
     for before, got, wanted in zip(case[:2], tables, reference.update(*case, 0.02), strict=False):
         assert np.linalg.norm(got - wanted) < 0.01 * np.linalg.norm(wanted - before)

@@ -45,6 +45,15 @@ def test_rate_decays_over_the_whole_fit_and_callbacks_set_its_base(corpus):
     np.testing.assert_array_equal(model.get_weights(), before)
 
 
+def test_rate_decays_inside_a_long_step(corpus):
+    schedule = compiled(corpus).schedule
+    schedule.decay_over(10, 2)
+    np.testing.assert_allclose(
+        schedule.decay_within(11, 100_000), np.linspace(0.5, 0, 100_000), atol=0.003
+    )
+    assert set(schedule.decay_within(11, 300).numpy()) == {0.5}
+
+
 @both_engines
 def test_early_stopping_restores_the_best_weights(corpus, engine):
     model = compiled(corpus, engine=engine)
@@ -80,7 +89,7 @@ def test_callbacks_see_and_set_the_real_weights_in_mid_epoch(corpus, engine):
             model.set_weights([np.zeros_like(table) for table in model.get_weights()])
 
     callback = keras.callbacks.LambdaCallback(on_train_batch_end=meddle)
-    model.fit(model.dataset(corpus), callbacks=[callback], verbose=0)
+    model.fit(model.dataset(corpus, steps=6), callbacks=[callback], verbose=0)
     for tensor, vectors, copy in snapshots:
         np.testing.assert_array_equal(tensor, copy)
         np.testing.assert_array_equal(vectors.vectors, copy)

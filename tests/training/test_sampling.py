@@ -7,13 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfw2v.options import ModelOptions
+from tfw2v.training.draws import CandidateSampler
 from tfw2v.training.huffman import HuffmanTree
-from tfw2v.training.sampling import (
-    CandidateSampler,
-    alias_table,
-    keep_probabilities,
-    negative_probabilities,
-)
+from tfw2v.training.sampling import alias_table, keep_probabilities, negative_probabilities
 
 COUNTS = np.array([500, 200, 100, 40, 9, 5, 1])
 count_lists = st.lists(st.integers(1, 20) | st.integers(1, 10**9), min_size=1, max_size=40)
@@ -43,7 +39,7 @@ def test_alias_table_is_exact(counts, zeros):
 )
 def test_draws_follow_the_distribution(options, weights):
     sampler = CandidateSampler(negative_probabilities(COUNTS, ModelOptions(**options)))
-    drawn = np.bincount(sampler(400_000, np.random.default_rng(0)))
+    drawn = np.bincount(sampler.fill(np.empty(400_000, np.int32), np.random.default_rng(0)))
     np.testing.assert_allclose(drawn / 400_000, weights / weights.sum(), atol=0.003)
 
 

@@ -1,6 +1,10 @@
 """Commands that read text: `train` and `corpus`."""
 
+import contextlib
 import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +13,7 @@ import typer
 import tfw2v
 from tfw2v.cli.flags import with_options
 from tfw2v.cli.terminal import say, start_tensorflow
+from tfw2v.machine import has_nvidia_gpu, usable_cores
 from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, parse
 
 Inputs = Annotated[
@@ -41,6 +46,21 @@ def _checked_inputs(inputs: list[str]) -> list[str]:
     return names
 
 
+@contextlib.contextmanager
+def _compiling_meanwhile(engine: str | None) -> Iterator[Callable[[], Any]]:
+    """Let another core compile the kernel while TensorFlow loads; yield a wait for it."""
+    fused = engine == "fused" or (engine != "graph" and not has_nvidia_gpu())
+    if not fused or usable_cores() == 1 or "tensorflow" in sys.modules:
+        yield lambda: None
+        return
+    command = sys.executable, "-P", "-m", "tfw2v.training.engines.fused.warm_up"
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
+        try:
+            yield helper.wait
+        finally:
+            helper.kill()
+
+
 @with_options(*TRAIN_GROUPS)
 def train(
     inputs: Inputs,
@@ -63,15 +83,18 @@ def train(
     parse(options, *TRAIN_GROUPS)
     MODEL.check_target(output)
     names = _checked_inputs(inputs)
-    start_tensorflow(options.get("threads"))
-    from tfw2v.cli.fit_report import FitReport
+    with _compiling_meanwhile(options.get("engine")) as wait:
+        start_tensorflow(options.get("threads"))
+        from keras.callbacks import LambdaCallback
 
-    with bar("Reading", "{task.fields[status]}") as update:
-        callbacks = [FitReport(update)]
-        callbacks += [tfw2v.WatchWords(watch, show=say)] if watch else []
-        tfw2v.train(
-            names, output, start_from=start_from, logdir=logdir, callbacks=callbacks, **options
-        )
+        from tfw2v.cli.fit_report import FitReport
+
+        with bar("Reading", "{task.fields[status]}") as update:
+            callbacks = [LambdaCallback(on_train_begin=lambda _: wait()), FitReport(update)]
+            callbacks += [tfw2v.WatchWords(watch, show=say)] if watch else []
+            tfw2v.train(
+                names, output, start_from=start_from, logdir=logdir, callbacks=callbacks, **options
+            )
 
 
 @with_options(*CORPUS_GROUPS)

@@ -99,11 +99,10 @@ class Corpus:
         """The number of sentences that hold an id."""
         return len(self.offsets) - 1
 
-    def sentence_numbers(self, start: int, stop: int) -> np.ndarray:
-        """Number the sentences of `ids[start:stop]` from zero, with one int32 for each id."""
+    def sentence_ends(self, start: int, stop: int) -> np.ndarray:
+        """Return where each sentence ends in `ids[start:stop]`."""
         first, last = np.searchsorted(self.offsets, [start + 1, stop])
-        lengths = np.diff(self.offsets[first:last], prepend=start, append=stop)
-        return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        return np.append(self.offsets[first:last], stop) - start
 
     def summary(self) -> str:
         """Describe the corpus in a line."""

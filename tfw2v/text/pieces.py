@@ -1,10 +1,10 @@
 """Cutting text at ASCII white space, without making a Python string of every piece."""
 
-import contextlib
 from typing import NamedTuple
 
-import numba
 import numpy as np
+
+from tfw2v.jit import entry_point, inlined
 
 _SPACE, _NEWLINE = 32, 10
 _MOST_PIECES, _MOST_BYTES = 1 << 20, 1 << 26
@@ -14,7 +14,7 @@ _OUTER_MARKS = np.isin(np.arange(256), list(b"\"'()[],.:;!?"))
 _NO_MARKS = np.zeros(256, bool)
 
 
-@numba.njit(_nrt=False, inline="always")
+@inlined
 def _slot(seen: np.ndarray, start: int, end: int, table: np.ndarray) -> int:
     """Find the row of the piece `seen[start:end]`, or the empty row where it goes."""
     digest = np.uint64(0)
@@ -31,7 +31,7 @@ def _slot(seen: np.ndarray, start: int, end: int, table: np.ndarray) -> int:
     return int(slot)
 
 
-@numba.njit(nogil=True, _nrt=False)
+@entry_point
 def _scan(
     data: np.ndarray,
     trimmed: np.ndarray,
@@ -62,10 +62,6 @@ def _scan(
             found[count] = 0
             count += 1
     return count, used
-
-
-with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
-    _scan.enable_caching()
 
 
 class Pieces(NamedTuple):

@@ -1,27 +1,29 @@
-"""Subsample a stretch of the corpus, cut it into blocks, and draw their windows and negatives.
-
-This is NumPy, which frees the GIL, because TensorFlow's CPU gather is four times slower.
-"""
+"""Subsample a stretch of the corpus, cut it into blocks, and draw their windows and negatives."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
+from tfw2v.jit import LINE, aligned
 from tfw2v.options import ModelOptions
-from tfw2v.training.blocks import BLOCK, NO_SENTENCE, Blocks
+from tfw2v.training.blocks import BLOCK, Blocks
 from tfw2v.training.defaults import sample_of, shared_negatives
-from tfw2v.training.sampling import (
-    CandidateSampler,
-    Subsampler,
-    keep_probabilities,
-    negative_probabilities,
-)
+from tfw2v.training.draws import CandidateSampler, Subsampler, copy_frames
+from tfw2v.training.sampling import keep_probabilities, negative_probabilities
 
 _FEWEST_BLOCKS = 256  # in an epoch; a tiny corpus learns less from fewer, fuller ones
 _RUN = 4  # neighbouring blocks that stay together when shuffled, as they share rows in the cache
 _MARGIN = 64  # raw words read past a stretch's end for each halo word, as subsampling thins them
+
+
+def _empty_blocks(count: int, widths: tuple[int, ...]) -> Blocks:
+    """Allocate once, which takes fewer page faults. TensorFlow would copy an unaligned field."""
+    rows = -(-count // LINE) * LINE
+    parts = np.split(aligned(rows * sum(widths), np.int32), rows * np.cumsum(widths[:-1]))
+    return Blocks(
+        *(part.reshape(rows, width)[:count] for part, width in zip(parts, widths, strict=True))
+    )
 
 
 class BlockMaker:
@@ -32,6 +34,7 @@ class BlockMaker:
         self.corpus, self.options = corpus, options
         self.halo = min(options.window, corpus.longest_sentence - 1)
         self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options, vocabulary)
+        self.widths = self.span, self.span, BLOCK, self.shared
         model_ids = corpus.vocabulary.ids_in(vocabulary)
         if model_ids.max() < 0:
             raise InputError("the corpus holds no word of the model's vocabulary")
@@ -40,11 +43,10 @@ class BlockMaker:
                 "no sentence has two vocabulary words, so there are no pairs to learn from; "
                 "a line is a sentence, so put each sentence's words on one line"
             )
-        self._model_ids = None if corpus.vocabulary is vocabulary else model_ids
         keep = keep_probabilities(corpus.vocabulary.counts, sample_of(options, vocabulary))
-        self._subsample = Subsampler(keep * (model_ids >= 0))
+        self._subsample = Subsampler(keep * (model_ids >= 0), model_ids, self.span)
         self._centres = int(np.clip(keep @ corpus.vocabulary.counts // _FEWEST_BLOCKS, 1, BLOCK))
-        self.sample_negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
+        self.negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
 
     def __call__(
         self, start: int, stop: int, random: np.random.Generator, *, draw_windows: bool = False
@@ -52,29 +54,21 @@ class BlockMaker:
         """Make, in random order, the blocks whose centres survive from `start` to `stop`."""
         corpus, margin = self.corpus, _MARGIN * self.halo
         low, high = max(start - margin, 0), min(stop + margin, len(corpus))
-        ids = np.asarray(corpus.ids[low:high])
-        kept = self._subsample(ids, random)
-        words = ids.take(kept) if self._model_ids is None else self._model_ids.take(ids.take(kept))
-        first, last = np.searchsorted(kept, [start - low, stop - low])
+        ids, ends = np.asarray(corpus.ids[low:high]), corpus.sentence_ends(low, high)
+        stream, first, last = self._subsample(ids, ends, start - low, stop - low, random)
         run = np.arange(_RUN if self._centres == BLOCK else 1) * self._centres
         starts = random.permutation(np.arange(first, last, len(run) * self._centres))[:, None] + run
         starts = starts[starts < last]
 
-        def framed(stream: np.ndarray, padding: int) -> np.ndarray:
-            padded = np.pad(stream, (self.halo, BLOCK + self.halo), constant_values=padding)
-            return sliding_window_view(padded, self.span)[starts]
-
-        shape, window = (len(starts), BLOCK), self.options.window
+        blocks = _empty_blocks(len(starts), self.widths)
+        copy_frames(stream[0], starts - self.halo, blocks.words)
+        copy_frames(stream[1], starts - self.halo, blocks.sentences)
+        self.negatives.fill(blocks.negatives, random)
+        windows, window = blocks.windows, self.options.window
         if draw_windows or self.options.architecture == "cbow":
-            windows = random.integers(1, window + 1, shape, np.int32)
+            windows[:] = random.integers(1, window + 1, windows.shape, np.int32)
         else:  # the engines use the draw's expectation
-            windows = np.full(shape, window, np.int32)
+            windows[:] = window
         windows[:, self._centres :] = 0
         windows[starts + self._centres > last, (last - first) % self._centres :] = 0
-        negatives = self.sample_negatives(len(starts) * self.shared, random)
-        return Blocks(
-            words=framed(words, 0),
-            sentences=framed(corpus.sentence_numbers(low, high).take(kept), NO_SENTENCE),
-            windows=windows,
-            negatives=negatives.reshape(len(starts), self.shared),
-        )
+        return blocks

@@ -58,6 +58,6 @@ class Engine(Protocol):
         Args:
             blocks: The batch.
             rate: The base learning rate.
-            decay: The factor that the schedule puts on that rate.
+            decay: [B], the factor that the schedule puts on that rate for each block.
             learn: Whether the input table may change, and the output table.
         """

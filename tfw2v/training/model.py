@@ -47,6 +47,7 @@ class Word2Vec(Network):
     """
 
     _merging: Merging | None = None
+    train_function: Any
 
     # What it trains on
 
@@ -170,6 +171,8 @@ class Word2Vec(Network):
         self.schedule.passes = max(self.schedule.passes, keywords.get("initial_epoch", 0))
         if isinstance(x, tf.data.Dataset):
             keywords.setdefault("shuffle", False)  # Keras would warn that it cannot
+        if hasattr(x, "made_for"):
+            keywords.setdefault("steps_per_epoch", len(x))  # or it opens two iterators an epoch
         with self.team.noticing_failure():
             if self.uses_engine and self.team.size > 1:
                 ours.append(self._start_merging(getattr(x, "corpus", None)))
@@ -197,13 +200,22 @@ class Word2Vec(Network):
         with getattr(x, "schedule", self.schedule).evaluating(), self.team.noticing_failure():
             return super().evaluate(x, *arguments, **keywords)
 
+    def make_train_function(self, force: bool = False) -> None:
+        """Fetch the engines' batch inside the graph: Keras's way leaves the cores idle longer."""
+        is_new = force or self.train_function is None
+        super().make_train_function(force)
+        if is_new and self.uses_engine and self.steps_per_execution == 1 and not self.run_eagerly:
+            self.train_function = tf.function(
+                lambda batches: self.train_step(next(batches)), autograph=False
+            )
+
     def train_step(self, data: Any) -> Any:
         """Train on one batch."""
         if not self.uses_engine:
             return super().train_step(data)
         learn = self.input_embedding.trainable, self.output_embedding.trainable
         rate = tf.convert_to_tensor(self.optimizer.learning_rate)
-        logs = self._run_engine(data, rate, self.schedule.decay(self.optimizer.iterations), learn)
+        logs = self._run_engine(data, rate, learn)
         self.optimizer.iterations.assign_add(1)
         return logs
 
@@ -211,10 +223,11 @@ class Word2Vec(Network):
         """Measure one batch's loss."""
         if not self.uses_engine:
             return super().test_step(data)
-        return self._run_engine(data, tf.zeros([]), tf.ones([]), (False, False))
+        return self._run_engine(data, tf.zeros([]), (False, False))
 
-    def _run_engine(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> Any:
+    def _run_engine(self, blocks: Blocks, rate: Any, learn: tuple[bool, bool]) -> Any:
         self._prepare(blocks)
+        decay = self.schedule.decay_within(self.optimizer.iterations, tf.shape(blocks.words)[0])
         loss, pairs = tf.unstack(self._stepper.step(blocks, rate, decay, learn))
         self._loss_tracker.update_state(tf.math.divide_no_nan(loss, pairs), sample_weight=pairs)
         return self.get_metrics_result()

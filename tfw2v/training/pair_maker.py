@@ -64,7 +64,8 @@ class PairMaker:
         negatives = np.empty((len(avoided), self._options.negatives), np.int32)
         rows, columns = np.indices(negatives.shape).reshape(2, -1)
         for _ in range(_REDRAWS):
-            negatives[rows, columns] = drawn = self.blocks.sample_negatives(len(rows), random)
+            drawn = self.blocks.negatives.fill(np.empty(len(rows), np.int32), random)
+            negatives[rows, columns] = drawn
             clashes = (drawn[:, None] == avoided[rows]).any(axis=1)
             rows, columns = rows[clashes], columns[clashes]
         return negatives

@@ -17,11 +17,12 @@ import tensorflow as tf
 
 from tfw2v.errors import InputError
 from tfw2v.training.block_maker import BlockMaker
-from tfw2v.training.blocks import BLOCK, Blocks
+from tfw2v.training.blocks import Blocks
 from tfw2v.training.engines.choice import EngineChoice
 from tfw2v.training.pair_maker import PairMaker, Pairs
 
 _CANDIDATES_PER_STEP = 1 << 22
+_THREADS_PER_MAKER = 4
 
 
 def _plan(maker: BlockMaker, steps: int, *key: int) -> np.ndarray:
@@ -40,6 +41,7 @@ def _draw(make: Callable[[int, int, np.random.Generator], Any], step: np.ndarray
 def _finish(dataset: tf.data.Dataset, steps: int) -> tf.data.Dataset:
     settings = tf.data.Options()
     settings.experimental_warm_start = False
+    settings.experimental_optimization.apply_default_optimizations = False  # slow to start
     settings.autotune.enabled = False  # it would buffer many large batches
     return (
         dataset.apply(tf.data.experimental.assert_cardinality(steps))
@@ -70,11 +72,12 @@ def block_dataset(
     @tf.autograph.experimental.do_not_convert
     def blocks(step: tf.Tensor) -> Blocks:
         fields = tf.numpy_function(lambda step: _draw(maker, step), [step], [tf.int32] * 4)
-        widths = maker.span, maker.span, BLOCK, maker.shared
-        return Blocks(*map(tf.ensure_shape, fields, ([None, width] for width in widths)))
+        return Blocks(*map(tf.ensure_shape, fields, ([None, width] for width in maker.widths)))
 
     planned = tf.data.Dataset.range(1).map(plan).unbatch()
-    return _finish(planned.map(blocks, num_parallel_calls=-(-engine.threads // 2)), steps)
+    return _finish(
+        planned.map(blocks, num_parallel_calls=-(-engine.threads // _THREADS_PER_MAKER)), steps
+    )
 
 
 def pair_dataset(

@@ -13,6 +13,7 @@ from tfw2v.errors import InputError
 
 _LOWEST_DECAY = 1e-4  # as in the C tool
 _EVALUATION_PASS = 2**32
+_HOLD = 512  # blocks; in the C tool and gensim too, the rate holds for about 10,000 words
 
 
 class Schedule:
@@ -64,6 +65,12 @@ class Schedule:
         """Return the rate's factor for this iteration."""
         done = (tf.cast(iteration, tf.float64) - self._steps[0]) / self._steps[1]
         return tf.cast(tf.maximum(1 - done, _LOWEST_DECAY), tf.float32)
+
+    def decay_within(self, iteration: Any, blocks: Any) -> tf.Tensor:
+        """Return the factor for each of this iteration's blocks, so that steps may be long."""
+        return self.decay(
+            tf.cast(iteration, tf.float64) + tf.range(blocks) // _HOLD * _HOLD / blocks
+        )
 
 
 class FollowFit(keras.callbacks.Callback):

@@ -17,8 +17,9 @@ from tfw2v.training.team import Team, undistributed
 
 _WORDS_PER_THREAD = 1 << 19  # enough that Keras's work between steps is a few percent
 _WORDS_PER_GPU = 1 << 21
-# The rate falls between steps. As in the C tool and gensim, it holds for 10,000 words at least.
-_SMALL_CORPUS_STEPS, _SMALLEST_STEP = 16, 10_000
+# Fewest steps in an epoch, and the fewest words that they may leave in one. Alone, a few steps let
+# the pipeline work ahead. Replicas need more, as they merge between steps.
+_ALONE, _IN_A_TEAM = (4, 400_000), (8, 10_000)
 _CPU_GROUP, _GPU_GROUP = 192, 4096
 _USUAL_IDS_PER_BLOCK = 64
 _FEWEST_UPDATES = 256  # in an epoch; fewer, larger sums are mostly clipped away
@@ -71,9 +72,8 @@ class EngineChoice:
         longer = 2 if self.team.size > 1 else 1  # replicas wait for each other after each step
         step = min(self.team.gather(own)) * self.team.workers * longer
         step = step * _USUAL_IDS_PER_BLOCK // max(ids_per_block, _USUAL_IDS_PER_BLOCK)
-        return max(
-            -(-words // step), min(words // _SMALLEST_STEP, _SMALL_CORPUS_STEPS // longer), 1
-        )
+        fewest, smallest = _IN_A_TEAM if self.team.size > 1 else _ALONE
+        return max(-(-words // step), min(words // smallest, fewest), 1)
 
     def build(self, tables: tuple[Any, Any], rule: Rule, words: int, xla: Any) -> Engine:
         """Make the engine for two `tf.Variable` tables and a corpus of about `words`."""

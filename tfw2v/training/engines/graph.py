@@ -163,10 +163,9 @@ class GraphEngine:
                 part = tf.pad(part, [[0, size - tf.shape(part)[0]], [0, 0]])
                 return tf.ensure_shape(part, [size, field.shape[1]])
 
-            group = Blocks(*map(padded, blocks))
-            return index + 1, totals + self.apply_group(
-                group, rate * decay, MAX_UPDATE_NORM * decay, learn
-            )
+            group, factor = Blocks(*map(padded, blocks)), decay[index * size]
+            limit = MAX_UPDATE_NORM * factor
+            return index + 1, totals + self.apply_group(group, rate * factor, limit, learn)
 
         start = tf.constant(0), tf.zeros(2)
         return tf.while_loop(lambda i, _: i < groups, one_group, start, parallel_iterations=1)[1]

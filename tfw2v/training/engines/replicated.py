@@ -36,11 +36,10 @@ class ReplicatedEngine:
         for place, (device, engine) in enumerate(
             zip(self._team.devices, self._engines, strict=True)
         ):
-            size = tf.shape(blocks.words)[0]
-            share = slice(size * place // count, size * (place + 1) // count)
-            own = Blocks(*(field[share] for field in blocks))
+            *own, own_decay = (field[place::count] for field in (*blocks, decay))
             with tf.device(device):
-                totals.append(tf.identity(engine.step(own, rate, decay, learn)))
+                totals.append(tf.identity(engine.step(Blocks(*own), rate, own_decay, learn)))
         total = self._team.add_up(totals)[0]
-        self.effort.assign_add(tf.cast(rate * decay * total[1] / self._team.size, tf.float64))
+        rate *= tf.math.divide_no_nan(tf.reduce_sum(decay), tf.cast(tf.size(decay), tf.float32))
+        self.effort.assign_add(tf.cast(rate * total[1] / self._team.size, tf.float64))
         return total

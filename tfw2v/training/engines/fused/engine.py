@@ -6,14 +6,15 @@ import functools
 import mmap
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfw2v.training.blocks import BLOCK, Blocks, Rule
-from tfw2v.training.engines.fused.kernel import Scratch, Tables, make_scratch, train_blocks
+from tfw2v.training.engines.fused.kernel import Tables, train_blocks
+from tfw2v.training.engines.fused.scratch import Scratch, make_scratch
 
 _MADV_COLLAPSE = 25
 _BLOCKS_PER_THREAD = 512  # at least; on a tiny corpus, threads cost quality and save no time
@@ -54,23 +55,23 @@ class FusedEngine:
         run = functools.partial(self._run, learn)
         return tf.ensure_shape(tf.numpy_function(run, [rate * decay, *blocks], tf.float32), [2])
 
-    def _run(self, learn: tuple[bool, bool], rate: np.ndarray, *fields: np.ndarray) -> np.ndarray:
+    def _run(self, learn: tuple[bool, bool], rates: np.ndarray, *fields: np.ndarray) -> np.ndarray:
         blocks, claimed = Blocks(*fields), np.zeros(1, np.intp)
-        highest = max(
-            ids.view(np.uint32).max(initial=0) for ids in (blocks.words, blocks.negatives)
-        )
-        if highest >= self._outputs.shape[0]:  # the kernel trusts ids with memory addresses
-            raise ValueError("the batch holds ids from another model's vocabulary")
         with _memory_of(self._inputs) as inputs, _memory_of(self._outputs) as outputs:
             for table in inputs, outputs:
                 if table.ctypes.data not in self._advised:
                     self._advised.add(table.ctypes.data)
                     _use_huge_pages(table)
             tables = Tables(inputs, outputs, *learn)
-            work = functools.partial(train_blocks, blocks, tables, self._rule, float(rate), claimed)
+            work = functools.partial(train_blocks, blocks, tables, self._rule, rates, claimed)
             own, *others = self._scratch_for(blocks, tables)
-            results = self._helpers.map(work, others)
-            return np.array([work(own), *results]).sum(axis=0).astype(np.float32)
+            helping = [self._helpers.submit(work, scratch) for scratch in others]
+            try:
+                totals = [work(own)]
+            finally:
+                wait(helping)  # no thread may outlive our hold on the tables
+            totals += [future.result() for future in helping]
+            return np.sum(totals, axis=0).astype(np.float32)
 
     def _scratch_for(self, blocks: Blocks, tables: Tables) -> list[Scratch]:
         threads = min(self._threads, max(len(blocks.words) // _BLOCKS_PER_THREAD, 1))
@@ -79,6 +80,7 @@ class FusedEngine:
             rule = self._rule
             inputs = (span if rule.cbow else BLOCK) * np.diff(rule.subwords.offsets).max(initial=1)
             rows = max(inputs, span * rule.paths.shape[1] if rule.hierarchical else span + shared)
-            self._scratch = [make_scratch(tables, span, rows, threads) for _ in range(threads)]
+            sizes = tables.outputs.shape, span, min(int(rows), len(tables.inputs))
+            self._scratch = [make_scratch(*sizes, threads) for _ in range(threads)]
             self._scratch_shape = span, shared, threads
         return self._scratch

@@ -7,44 +7,27 @@ Only two threads may do this. Each corrects the same error in its copy, so the s
 threads' changes overshoots: with 8 or 16, analogies fell by 3 points or more.
 """
 
-from typing import Any, NamedTuple
-
-from tfw2v.training.engines.fused.plan import Rows
+from tfw2v.jit import compiled, inlined
+from tfw2v.training.engines.fused.scratch import Rows, Table, Work
 from tfw2v.training.engines.fused.simd import (
     LANES,
     address_of,
     at,
     choose,
-    compiled,
-    inlined,
-    prefetch_row,
+    load,
+    nonzero_bits,
     splat,
     store,
 )
-from tfw2v.training.engines.fused.tiles import SCORE_ROWS
+from tfw2v.training.engines.fused.tiles import TILE_ROWS
 
-HOT_ROWS = 512
-_USES = 16
-
-
-class Table(NamedTuple):
-    """Pointers to a table, and to one thread's copies of its first `hot` rows."""
-
-    shared: Any
-    dim: int
-    width: int
-    hot: int
-    copies: Any  # [hot, width]
-    originals: Any  # the copies as they were when last shared
-    uses: Any  # by row; the entries past `hot` take the uses of other rows, to spare a branch
-    due: Any  # the rows to share after this block
+_USES = 16  # of a row, on average, before it is shared
 
 
 @compiled
 def take_copies(table: Table) -> None:
     """Start from the table as it is now."""
     for row in range(table.hot):
-        table.uses[row] = 0
         shared, place = at(table.shared, row * table.dim), row * table.width
         for column in range(table.dim):
             table.copies[place + column] = table.originals[place + column] = shared[column]
@@ -72,26 +55,29 @@ def share_due(table: Table, due: int) -> None:
 def share_all(table: Table) -> None:
     """Leave nothing in the copies alone."""
     for row in range(table.hot):
-        if table.uses[row]:  # to write any other back could only undo the other thread's change
+        change = 0
+        for place in range(row * table.width, (row + 1) * table.width, LANES):
+            change |= nonzero_bits(load(table.copies, place) - load(table.originals, place))
+        if change:  # to write any other back could only undo the other thread's change
             _share(table, row)
 
 
 @inlined
-def locate(rows: Rows, count: int, table: Table, spare: int) -> int:
-    """Note where each row lies, and fill up the last tile; return how many rows are due."""
-    due = 0
+def locate(rows: Rows, count: int, table: Table, block: int, work: Work) -> int:
+    """Note where each row lies and which to prefetch; return how many are due to be shared."""
+    due, waiting = 0, work.wanted[0]
     for slot in range(count):
         row = rows.ids[slot]
         is_hot = row < table.hot
-        counter = choose(is_hot, row, table.hot + slot)
+        is_due = is_hot & ((row + block) & (_USES - 1) == 0)
         copy, shared = at(table.copies, row * table.width), at(table.shared, row * table.dim)
         rows.addresses[slot] = choose(is_hot, address_of(copy), address_of(shared))
-        table.uses[counter] += 1
-        table.due[due] = row
-        due += is_hot & (table.uses[counter] % _USES == 0)
-    for slot in range(count, count + SCORE_ROWS):
-        rows.addresses[slot] = spare
+        table.due[due], work.wanted[waiting + 1] = row, address_of(shared)
+        due += is_due
+        waiting += is_due | (not is_hot)
+    work.wanted[0] = waiting
+    store(rows.negative, count * LANES, splat(0))
+    for slot in range(count, count + TILE_ROWS):  # fill up the last tile
+        rows.addresses[slot] = work.spare
         store(rows.positive, slot * LANES, splat(0))
-    for place in range(due):
-        prefetch_row(address_of(at(table.shared, table.due[place] * table.dim)), table.dim)
     return due

@@ -1,4 +1,4 @@
-"""The sigmoid and its loss, from polynomials that are good to about 1e-6."""
+"""The sigmoid and its loss, from polynomials that are good to about 1e-4."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from tfw2v.jit import inlined
 from tfw2v.training.engines.fused.simd import (
+    INT_VECTOR,
     LANES,
     VECTOR,
     call_llvm,
     if_less,
-    inlined,
     instruction,
     magnitude,
     splat,
     vector,
 )
 
+_LOG2_E = float(np.log2(np.e))
 _SATURATED = 20.0  # the sigmoid is within 2e-9 of its limit here
 
 
@@ -36,8 +38,19 @@ def _approximate(function: Callable[[Any], Any], end: float, degree: int) -> Any
     return polynomial
 
 
-_sixteenth_root_of_exp = _approximate(lambda x: np.exp(-x / 16), _SATURATED, 6)
-_log1p_over_x = _approximate(lambda x: np.log1p(x) / x, 1.0, 6)
+_power_of_two = _approximate(np.exp2, 1.0, 4)
+_log1p_over_x = _approximate(lambda x: np.log1p(x) / x, 1.0, 4)
+
+
+@instruction(vector, vector)
+def _floor(builder: Any, x: Any) -> Any:
+    return call_llvm(builder, "llvm.floor.v16f32", VECTOR, x)
+
+
+@instruction(vector, vector, vector)
+def _times_two_to_the(builder: Any, x: Any, whole: Any) -> Any:
+    exponent = builder.shl(builder.fptosi(whole, INT_VECTOR), ir.Constant(INT_VECTOR, [23] * LANES))
+    return builder.bitcast(builder.add(builder.bitcast(x, INT_VECTOR), exponent), VECTOR)
 
 
 @inlined
@@ -45,9 +58,8 @@ def logistic(score: Any, positive: Any, negative: Any) -> tuple[Any, Any]:
     """Return the loss of weighted positives and negatives, and minus its derivative."""
     zero, one, limit = splat(0), splat(1), splat(_SATURATED)
     size = magnitude(score)
-    small = _sixteenth_root_of_exp(if_less(size, limit, size, limit))
-    for _ in range(4):
-        small = small * small  # ends as exp(-size)
+    power = if_less(size, limit, size, limit) * splat(-_LOG2_E)
+    small = _times_two_to_the(_power_of_two(power - _floor(power)), _floor(power))  # exp(-size)
     both = positive + negative
     sigmoid = if_less(score, zero, small, one) / (one + small)
     wrong_side = if_less(score, zero, positive, negative)

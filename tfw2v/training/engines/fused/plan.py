@@ -2,41 +2,31 @@
 
 The architecture says which input rows form each centre's hidden vector, and which words
 that vector predicts. The objective turns those words into weighted output rows. A vector's
-lane i belongs to the block's centre i, and a slot is a distinct row's place in its list.
+lane i belongs to the block's centre i.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
+from tfw2v.jit import inlined
 from tfw2v.training.blocks import BLOCK
+from tfw2v.training.engines.fused.scratch import Rows
 from tfw2v.training.engines.fused.simd import (
-    CACHE_LINE,
     LANES,
     address_of,
     at,
     choose,
     if_less,
-    inlined,
     lane_numbers,
     load,
     load_ints,
     magnitude,
     nonzero_bits,
-    prefetch_for_reading,
+    prefetch,
     splat,
     store,
 )
 
-
-class Rows(NamedTuple):
-    """Pointers to the list of rows that a block touches in one table."""
-
-    ids: Any
-    slot_of: Any  # by id; never cleared, since an entry counts only if `ids` confirms it
-    addresses: Any
-    # [slot, lane]. Outputs: how often the pair counts as a positive, and as a negative.
-    # Inputs: how often the row is in the lane's mean, and what it weighs there.
-    positive: Any
-    negative: Any
+_GOLDEN = 0x9E3779B97F4A7C15 - 2**64  # Fibonacci hashing
 
 
 @inlined
@@ -44,11 +34,15 @@ def _slot(rows: Rows, row: int, count: int) -> tuple[int, int]:
     """Find or add `row` in a list of `count`; return where its weights are and the new count."""
     store(rows.positive, count * LANES, splat(0))
     store(rows.negative, count * LANES, splat(0))
-    rows.ids[count] = row
-    guess = choose(rows.slot_of[row] < count, rows.slot_of[row], count)
-    slot = choose(rows.ids[guess] == row, guess, count)
-    rows.slot_of[row] = slot
-    return slot * LANES, count + (slot == count)
+    rows.ids[count], entry = row, row * _GOLDEN >> 32
+    while True:
+        found = rows.seen[entry & rows.mask] - rows.base
+        slot = choose(found < 0, count, found)
+        if rows.ids[slot] == row:
+            break
+        entry += 1
+    rows.seen[entry & rows.mask] = rows.base + slot
+    return slot * LANES, count + (found < 0)
 
 
 @inlined
@@ -62,8 +56,10 @@ def _list_words(rows: Rows, words: Any, weights: Any, span: int) -> int:
     count = 0
     for position in range(span):
         amount = load(weights, position * LANES)
+        rows.slots[position] = 0
         if nonzero_bits(amount):
             place, count = _slot(rows, words[position], count)
+            rows.slots[position] = place // LANES
             _add(rows.positive, place, amount)
     return count
 
@@ -72,10 +68,7 @@ def _list_words(rows: Rows, words: Any, weights: Any, span: int) -> int:
 def _list_inputs(rows: Rows, words: Any, weights: Any, span: int, subwords: Any) -> int:
     """Like `_list_words`, for the rows that make up the words' vectors."""
     if not len(subwords.rows):
-        count = _list_words(rows, words, weights, span)
-        for place in range(0, count * LANES, LANES):
-            store(rows.negative, place, load(rows.positive, place))
-        return count
+        return _list_words(rows, words, weights, span)
     count = 0
     for position in range(span):
         amount = load(weights, position * LANES)
@@ -146,37 +139,25 @@ def _list_nodes(rows: Rows, words: Any, weights: Any, span: int, paths: Any) -> 
 
 
 @inlined
-def _prefetch_line_by_line(field: Any, block: int) -> None:
-    start = address_of(at(field, block * field.shape[1]))
-    for line in range(start, start + 4 * field.shape[1], CACHE_LINE):
-        prefetch_for_reading(line)
-
-
-@inlined
-def _look_ahead(blocks: Any, block: int, rule: Any, slot_of: Any) -> None:
-    """Fetch the block after next, and what the next block's ids will look up."""
-    for field in blocks:
-        _prefetch_line_by_line(field, block + 2)
-    if block + 1 < len(blocks.words):
-        for position in range(blocks.words.shape[1]):
-            word = blocks.words[block + 1, position]
-            prefetch_for_reading(address_of(at(slot_of, word)))
-            _prefetch_line_by_line(rule.paths, word)
-            if len(rule.subwords.rows):
-                start = address_of(at(rule.subwords.rows, rule.subwords.offsets[word]))
-                prefetch_for_reading(start)
-                prefetch_for_reading(start + CACHE_LINE)
-        for draw in range(blocks.negatives.shape[1]):
-            prefetch_for_reading(address_of(at(slot_of, blocks.negatives[block + 1, draw])))
+def _look_ahead(words: Any, span: int, rule: Any) -> None:
+    """Fetch the paths and the n-grams that some words will look up."""
+    depth, (rows, offsets) = rule.paths.shape[1], rule.subwords
+    for position in range(span):
+        word = words[position]
+        if rule.hierarchical:
+            prefetch(address_of(at(rule.paths, word * depth)), 4 * depth)
+        if len(rows):
+            prefetch(address_of(at(rows, offsets[word])), 4 * (offsets[word + 1] - offsets[word]))
 
 
 @inlined
 def plan_block(
-    inputs: Rows, outputs: Rows, blocks: Any, block: int, rule: Any, scratch: Any
+    inputs: Rows, outputs: Rows, blocks: Any, block: int, end: int, rule: Any, scratch: Any
 ) -> tuple[int, int, Any]:
-    """Fill both lists; return their lengths and each lane's number of pairs."""
-    _look_ahead(blocks, block, rule, inputs.slot_of)
+    """Fill both lists; return their lengths and each lane's pairs. The run stops at `end`."""
     span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
+    if block + 1 < end:
+        _look_ahead(at(blocks.words, (block + 1) * span), span, rule)
     context = at(blocks.words, block * span), at(scratch.context, 0), span
     centres = at(context[0], (span - BLOCK) // 2), at(scratch.centres, 0), BLOCK
     sentences, windows = at(blocks.sentences, block * span), at(blocks.windows, block * BLOCK)
@@ -186,7 +167,9 @@ def plan_block(
     words, weights, length = centres if rule.cbow else context
     input_count = _list_inputs(inputs, given[0], given[1], given[2], rule.subwords)
     if rule.hierarchical:
-        return input_count, _list_nodes(outputs, words, weights, length, rule.paths), pairs
-    count = _list_words(outputs, words, weights, length)
-    negatives, share = at(blocks.negatives, block * shared), splat(rule.negatives / shared)
-    return input_count, _add_negatives(outputs, count, negatives, shared, share, pairs), pairs
+        count = _list_nodes(outputs, words, weights, length, rule.paths)
+    else:
+        count = _list_words(outputs, words, weights, length)
+        negatives, share = at(blocks.negatives, block * shared), splat(rule.negatives / shared)
+        count = _add_negatives(outputs, count, negatives, shared, share, pairs)
+    return input_count, count, pairs

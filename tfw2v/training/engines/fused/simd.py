@@ -8,22 +8,18 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from tfw2v.jit import inlined
+
 LANES = 16
-CACHE_LINE = 64
+_CACHE_LINE = 64
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
 VECTOR = ir.VectorType(FLOAT, LANES)
 INT_VECTOR = ir.VectorType(INT, LANES)
-
-# Nothing allocates, so reference counting is off. No fastmath: NaN must reach the loss.
-COMPILER_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-compiled = numba.njit(**COMPILER_OPTIONS, no_cpython_wrapper=True)
-inlined = numba.njit(**COMPILER_OPTIONS, no_cpython_wrapper=True, forceinline=True)
 
 
 class VectorType(types.Type):
@@ -155,8 +151,9 @@ def total(builder: Any, value: Any) -> Any:
 
 @instruction(index, vector)
 def nonzero_bits(builder: Any, value: Any) -> Any:
-    """Return an integer whose bit i says whether lane i is not zero."""
-    lanes = builder.fcmp_unordered("!=", value, ir.Constant(VECTOR, None))
+    """Return an integer whose bit i says whether lane i has any bit set."""
+    bits = builder.bitcast(value, INT_VECTOR)
+    lanes = builder.icmp_unsigned("!=", bits, ir.Constant(INT_VECTOR, None))
     return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), cgutils.intp_t)
 
 
@@ -176,27 +173,18 @@ def choose(builder: Any, condition: Any, then: Any, otherwise: Any) -> Any:
     return choice
 
 
-def _emit_prefetch(builder: Any, address: Any, *, write: bool) -> None:
+@instruction(types.void, index)
+def _prefetch_line(builder: Any, address: Any) -> None:
+    # Into the second-level cache: the first is too small for two blocks' rows.
     pointer = builder.inttoptr(address, FLOAT.as_pointer())
-    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(int(write)), INT(3), INT(1))
-
-
-@instruction(types.void, index)
-def _prefetch_for_writing(builder: Any, address: Any) -> None:
-    _emit_prefetch(builder, address, write=True)
-
-
-@instruction(types.void, index)
-def prefetch_for_reading(builder: Any, address: Any) -> None:
-    """Start to fetch a cache line that other cores may read too."""
-    _emit_prefetch(builder, address, write=False)
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(0), INT(1), INT(1))
 
 
 @inlined
-def prefetch_row(address: int, dim: int) -> None:
-    """Start to fetch `dim` floats that will be written."""
-    for line in range(address & -CACHE_LINE, address + 4 * dim, CACHE_LINE):
-        _prefetch_for_writing(line)
+def prefetch(address: int, size: int) -> None:
+    """Start to fetch `size` bytes."""
+    for line in range(address & -_CACHE_LINE, address + size, _CACHE_LINE):
+        _prefetch_line(line)
 
 
 @instruction(index, indices, index)

@@ -1,8 +1,7 @@
 """Pieces of matrix products, unrolled so that their sums stay in registers.
 
-Tiles work on table rows where they lie, through a list of addresses. Such rows are not padded,
-so a row's last vector is its last 16 floats, and overlaps the one before. Scratch rows hold
-whole vectors, with zeros where the last one overlaps. Rows under 16 floats use masks instead.
+Table rows are not padded, so a row's last vector is its last 16 floats, and overlaps the one
+before. Rows under 16 floats use masks instead. Scratch rows lie whole vectors apart.
 """
 
 from typing import Any
@@ -10,7 +9,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 
 from tfw2v.training.engines.fused.simd import (
     FLOAT,
@@ -26,9 +24,16 @@ from tfw2v.training.engines.fused.simd import (
     indices,
     instruction,
 )
+from tfw2v.training.engines.fused.terms import (
+    DEPTH,
+    FEATURES,
+    emit_across,
+    emit_multiply_add,
+    emit_store_along,
+)
 
 # AVX-512 has registers for 32 of our vectors; AVX2 and Neon have room for 8.
-_MANY_REGISTERS = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+_MANY_REGISTERS = "+avx512f" in FEATURES
 TILE_ROWS = 4
 SCORE_ROWS = 8 if _MANY_REGISTERS else 4
 _PANEL = 4 if _MANY_REGISTERS else 1
@@ -46,17 +51,12 @@ def _row(builder: Any, addresses: Any, slot: Any) -> Any:
     return builder.inttoptr(_load(builder, addresses, slot), FLOAT.as_pointer())
 
 
-def _offset(builder: Any, row: Any, step: Any, column: Any) -> Any:
-    return builder.add(builder.mul(row, step), column)
-
-
 def _accumulate(builder: Any, sums: list[list[Any]], factors: list[Any], row: list[Any]) -> None:
     """Emit sums[r][v] += factors[r] · row[v]."""
     for row_sums, factor in zip(sums, factors, strict=True):
         spread = emit_splat(builder, factor)
         for slot, value in zip(row_sums, row, strict=True):
-            operands = spread, value, builder.load(slot)
-            builder.store(call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, *operands), slot)
+            builder.store(emit_multiply_add(builder, spread, value, builder.load(slot)), slot)
 
 
 class _Panel:
@@ -65,7 +65,7 @@ class _Panel:
     def __init__(self, builder: Any, first: Any, vectors: int, dim: Any, *, narrow: bool) -> None:
         self._builder = builder
         self.columns = [builder.add(first, _number(LANES * vector)) for vector in range(vectors)]
-        self._table_columns, self._mask = list(self.columns), None
+        self._mask = None
 
         def lanes(comparison: str, bound: Any) -> Any:
             bounds = emit_splat(builder, builder.trunc(bound, INT))
@@ -75,19 +75,18 @@ class _Panel:
             self._mask = self.fresh_lanes = lanes("<", dim)
         else:
             last = self.columns[-1], builder.sub(dim, _number(LANES))
-            self._table_columns[-1] = call_llvm(builder, "llvm.smin.i64", _number, *last)
-            self.fresh_lanes = lanes(">=", builder.sub(last[0], self._table_columns[-1]))
+            self.columns[-1] = call_llvm(builder, "llvm.smin.i64", _number, *last)
+            self.fresh_lanes = lanes(">=", builder.sub(last[0], self.columns[-1]))
 
     def load(self, row: Any) -> list[Any]:
-        addresses = [emit_address(self._builder, row, column) for column in self._table_columns]
+        addresses = [emit_address(self._builder, row, column) for column in self.columns]
         if self._mask is None:
             return [self._builder.load(address, align=4) for address in addresses]
         arguments = addresses[0], INT(4), self._mask, _ZEROS
         return [call_llvm(self._builder, "llvm.masked.load.v16f32.p0", VECTOR, *arguments)]
 
     def store(self, row: Any, values: list[Any]) -> None:
-        # Backwards, so that the last vector's unchanged overlap is written over.
-        for column, value in zip(self._table_columns[::-1], values[::-1], strict=True):
+        for column, value in zip(self.columns, values, strict=True):
             address = emit_address(self._builder, row, column)
             if self._mask is None:
                 self._builder.store(value, address, align=4)
@@ -113,11 +112,43 @@ def _padded(builder: Any, dim: Any) -> Any:
     return builder.and_(builder.add(dim, _number(LANES - 1)), _number(-LANES))
 
 
-@instruction(types.void, floats, floats, indices, indices, index, index)
-def gather_tile(
-    builder: Any, out: Any, weights: Any, addresses: Any, slots: Any, count: Any, dim: Any
+def _scratch_row(builder: Any, rows: Any, row: Any, dim: Any) -> Any:
+    return builder.gep(rows, [builder.mul(row, _padded(builder, dim))])
+
+
+def _stage(
+    builder: Any, panel: _Panel, rows: list[list[Any]], first: Any, targets: Any, dim: Any
 ) -> None:
-    """Set scratch row r < TILE_ROWS to Σ weights[s, r] · row s, over `count` of `slots`."""
+    """Emit the copies of a panel of DEPTH rows, from row `first`, as terms across and along."""
+    across, along = targets
+    columns = [list(values) for values in zip(*rows, strict=True)]
+    target = _scratch_row(builder, across, builder.udiv(first, _number(DEPTH)), dim)
+    panel.store(target, [emit_across(builder, values) for values in columns])
+    if DEPTH > 1:  # or else the two are one
+        rows = [_scratch_row(builder, along, builder.add(first, _number(r)), dim) for r in (0, 1)]
+        for column, values in zip(panel.columns, columns, strict=True):
+            emit_store_along(builder, rows, column, values)
+
+
+@instruction(types.void, floats, floats, indices, index, index)
+def stage_rows(builder: Any, across: Any, along: Any, addresses: Any, count: Any, dim: Any) -> None:
+    """Copy the rows at `count` addresses into scratch, as terms."""
+
+    def emit(panel: _Panel) -> None:
+        with cgutils.for_range_slice(builder, _number(0), count, _number(DEPTH)) as (first, _):
+            slots = [builder.add(first, _number(row)) for row in range(DEPTH)]
+            rows = [panel.load(_row(builder, addresses, slot)) for slot in slots]
+            _stage(builder, panel, rows, first, (across, along), dim)
+
+    _for_each_panel(builder, dim, emit)
+
+
+@instruction(types.void, floats, floats, floats, floats, indices, index, index)
+def gather_tile(
+    builder: Any, across: Any, along: Any, weights: Any, source: Any, terms: Any, count: Any,
+    dim: Any,
+) -> None:  # fmt: skip
+    """Stage, as row r < TILE_ROWS, Σ weights[t, r] · source[t] over `count` of `terms`."""
 
     def emit(panel: _Panel) -> None:
         sums = [
@@ -125,16 +156,15 @@ def gather_tile(
             for _ in range(TILE_ROWS)
         ]
         with cgutils.for_range(builder, count) as loop:
-            slot = _load(builder, slots, loop.index)
-            places = [_offset(builder, slot, _number(LANES), _number(r)) for r in range(TILE_ROWS)]
-            factors = [_load(builder, weights, place) for place in places]
-            _accumulate(builder, sums, factors, panel.load(_row(builder, addresses, slot)))
-        for row, row_sums in enumerate(sums):
-            values = [builder.load(slot) for slot in row_sums]
-            values[-1] = builder.select(panel.fresh_lanes, values[-1], _ZEROS)
-            for column, value in zip(panel.columns, values, strict=True):
-                place = _offset(builder, _number(row), _padded(builder, dim), column)
-                builder.store(value, emit_address(builder, out, place), align=4)
+            term = _load(builder, terms, loop.index)
+            start = builder.gep(weights, [builder.mul(term, _number(LANES))])
+            factors = [_load(builder, start, _number(row)) for row in range(TILE_ROWS)]
+            _accumulate(
+                builder, sums, factors, panel.load(_scratch_row(builder, source, term, dim))
+            )
+        for first in range(0, TILE_ROWS, DEPTH):
+            rows = [list(map(builder.load, slots)) for slots in sums[first : first + DEPTH]]
+            _stage(builder, panel, rows, _number(first), (across, along), dim)
 
     _for_each_panel(builder, dim, emit)
 
@@ -143,28 +173,34 @@ def gather_tile(
 def scatter_tile(
     builder: Any, addresses: Any, weights: Any, source: Any, low: Any, high: Any, dim: Any
 ) -> None:
-    """Add Σ weights[r, i] · scratch row i, over low <= i < high, to each row r < TILE_ROWS."""
+    """Add Σ weights[r, t] · source[t], over low <= t < high, to each row r < TILE_ROWS."""
     rows = [_row(builder, addresses, _number(row)) for row in range(TILE_ROWS)]
 
     def emit(panel: _Panel) -> None:
-        sums = [[cgutils.alloca_once_value(builder, v) for v in panel.load(row)] for row in rows]
-        with cgutils.for_range_slice(builder, low, high, _number(1)) as (lane, _):
-            places = [builder.add(lane, _number(row * LANES)) for row in range(TILE_ROWS)]
-            starts = [_offset(builder, lane, _padded(builder, dim), c) for c in panel.columns]
-            values = [builder.load(emit_address(builder, source, at), align=4) for at in starts]
-            _accumulate(builder, sums, [_load(builder, weights, at) for at in places], values)
-        for row, row_sums in zip(rows, sums, strict=True):
-            panel.store(row, [builder.load(slot) for slot in row_sums])
+        before = [panel.load(row) for row in rows]
+        sums = [[cgutils.alloca_once_value(builder, value) for value in row] for row in before]
+        with cgutils.for_range_slice(builder, low, high, _number(1)) as (term, _):
+            start = builder.gep(weights, [term])
+            factors = [_load(builder, start, _number(row * LANES)) for row in range(TILE_ROWS)]
+            _accumulate(
+                builder, sums, factors, panel.load(_scratch_row(builder, source, term, dim))
+            )
+        for row, old, slots in zip(rows, before, sums, strict=True):
+            new = list(map(builder.load, slots))
+            if len(new) == 1:  # the panel before this one has changed the overlap already
+                new = [builder.select(panel.fresh_lanes, new[0], old[0])]
+            panel.store(row, new)
 
     _for_each_panel(builder, dim, emit)
 
 
-@instruction(types.void, floats, indices, floats, index)
-def score_tile(builder: Any, out: Any, addresses: Any, by_lane: Any, dim: Any) -> None:
+@instruction(types.void, floats, floats, floats, index)
+def score_tile(builder: Any, out: Any, along: Any, by_lane: Any, dim: Any) -> None:
     """Set out[r, lane] to the dot product of row r < SCORE_ROWS with by_lane[:, lane]."""
-    rows = [_row(builder, addresses, _number(row)) for row in range(SCORE_ROWS)]
+    rows = [_scratch_row(builder, along, _number(row), dim) for row in range(SCORE_ROWS)]
     sums = [[cgutils.alloca_once_value(builder, _ZEROS)] for _ in rows]
-    with cgutils.for_range(builder, dim) as loop:
+    terms = builder.udiv(builder.add(dim, _number(DEPTH - 1)), _number(DEPTH))
+    with cgutils.for_range(builder, terms) as loop:
         start = emit_address(builder, by_lane, builder.mul(loop.index, _number(LANES)))
         factors = [_load(builder, row, loop.index) for row in rows]
         _accumulate(builder, sums, factors, [builder.load(start, align=4)])

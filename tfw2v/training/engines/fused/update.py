@@ -1,101 +1,107 @@
 """The one update, for one planned block. docs/architecture.md gives the formulas."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
+from tfw2v.jit import compiled, inlined
 from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM
 from tfw2v.training.engines.fused.logistic import logistic
-from tfw2v.training.engines.fused.plan import Rows
+from tfw2v.training.engines.fused.scratch import Rows, Work
 from tfw2v.training.engines.fused.simd import (
     LANES,
     at,
-    compiled,
     if_less,
-    inlined,
     load,
     magnitude,
     nonzero_bits,
-    prefetch_row,
+    prefetch,
     root,
     splat,
     store,
     total,
 )
+from tfw2v.training.engines.fused.terms import DEPTH, across, multiply_add, store_along
 from tfw2v.training.engines.fused.tiles import (
     SCORE_ROWS,
     TILE_ROWS,
     gather_tile,
     scatter_tile,
     score_tile,
+    stage_rows,
     transpose_tile,
 )
 
 
-class Work(NamedTuple):
-    """Pointers to a thread's scratch, with the length of a table row and of a scratch row."""
-
-    dim: int
-    width: int
-    hidden: Any  # [BLOCK, width]
-    by_lane: Any  # `hidden`, transposed
-    hidden_change: Any
-    trial: Any  # [TILE_ROWS + 1, width]; the last row takes the updates that nothing needs
-    trial_addresses: Any
-    lengths: Any
-    lanes: Any  # by slot: a bit for each lane in which it has weight
-    slots: Any
+@inlined
+def _prefetch_some(rows: int, work: Work) -> None:
+    """Fetch a few of the next block's rows. Many at once would stall the core."""
+    waiting = work.wanted[0]
+    work.wanted[0] = max(waiting - rows, 0)
+    for place in range(waiting, work.wanted[0], -1):
+        prefetch(work.wanted[place], 4 * work.dim)
 
 
 @inlined
-def _prefetch_rows(addresses: Any, first: int, stop: int, dim: int) -> None:
-    for slot in range(first, stop):
-        prefetch_row(addresses[slot], dim)
-
-
-@inlined
-def _squared_length(row: Any, width: int) -> Any:
-    squares = splat(0)
-    for column in range(0, width, LANES):
-        squares = squares + load(row, column) * load(row, column)
-    return total(squares)
+def _stage_weights(weights: Any, first: int, stop: int, work: Work) -> None:
+    for term in range(first // DEPTH, (stop + DEPTH - 1) // DEPTH):
+        place = term * DEPTH * LANES
+        weight = across(load(weights, place), load(weights, place + (DEPTH - 1) * LANES))
+        store(work.weights, term * LANES, weight)
+        work.lanes[term] = nonzero_bits(weight)
 
 
 @compiled
-def _gather(out: Any, weights: Any, addresses: Any, count: int, work: Work) -> None:
-    """Set each lane's row of `out` to the weighted sum of the listed rows."""
-    for slot in range(count):
-        work.lanes[slot] = nonzero_bits(load(weights, slot * LANES))
+def _gather(count: int, work: Work) -> None:
+    """Stage, for each lane, the sum of the staged table rows by the staged weights."""
     for lane in range(0, BLOCK, TILE_ROWS):
-        used, wanted = 0, (2**TILE_ROWS - 1) << lane
-        for slot in range(count):
-            work.slots[used] = slot
-            used += work.lanes[slot] & wanted != 0
-        gather_tile(
-            at(out, lane * work.width), at(weights, lane), addresses, work.slots, used, work.dim
-        )
+        used, tile = 0, (2**TILE_ROWS - 1) << lane
+        for term in range((count + DEPTH - 1) // DEPTH):
+            work.terms[used] = term
+            used += work.lanes[term] & tile != 0
+        _prefetch_some(3, work)
+        out = at(work.lanes_across, lane // DEPTH * work.width)
+        along, weights = at(work.lanes_along, lane * work.width), at(work.weights, lane)
+        gather_tile(out, along, weights, work.rows_across, work.terms, used, work.dim)
 
 
 @compiled
-def _clip_tile(weights: Any, source: Any, work: Work) -> None:
-    """Work out a tile's updates on the side, and scale the weights of those that are too long."""
-    for column in range(0, TILE_ROWS * work.width, LANES):
-        store(work.trial, column, splat(0))
-    scatter_tile(work.trial_addresses, weights, source, 0, BLOCK, work.dim)
+def _add_lanes(addresses: Any, weights: Any, lanes: int, work: Work) -> None:
+    """Add to a tile's rows their weighted sums of the staged lanes."""
     for row in range(TILE_ROWS):
-        length = math.sqrt(_squared_length(at(work.trial, row * work.width), work.width))
-        scale = splat(MAX_UPDATE_NORM / max(length, MAX_UPDATE_NORM))
+        store_along(at(work.tile, row * LANES), load(weights, row * LANES))
+    low, high = trailing_zeros(lanes) // DEPTH, (63 - leading_zeros(lanes)) // DEPTH
+    scatter_tile(addresses, work.tile, work.lanes_across, low, high + 1, work.dim)
+
+
+@inlined
+def _clip_tile(weights: Any, lanes: int, work: Work) -> None:
+    """Work out a tile's updates on the side, and scale the weights of those that are too long."""
+    _add_lanes(work.trial_addresses, weights, lanes, work)
+    for row in range(TILE_ROWS):
+        squares = splat(0)
+        for place in range(row * work.width, (row + 1) * work.width, LANES):
+            squares = squares + load(work.trial, place) * load(work.trial, place)
+            store(work.trial, place, splat(0))
+        scale = splat(MAX_UPDATE_NORM / max(math.sqrt(total(squares)), MAX_UPDATE_NORM))
         store(weights, row * LANES, load(weights, row * LANES) * scale)
 
 
-@compiled
-def _scatter(rows: Rows, count: int, source: Any, work: Work) -> None:
-    """Add to each listed row its weighted sum of the lanes' rows of `source`, clipped."""
+@inlined
+def _lane_lengths(work: Work) -> Any:
     for lane in range(BLOCK):
-        work.lengths[lane] = _squared_length(at(source, lane * work.width), work.width)
-    lengths = root(load(work.lengths, 0))
-    for first in range(0, count, TILE_ROWS):
+        row, squares = at(work.lanes_along, lane * work.width), splat(0)
+        for column in range(0, work.width // DEPTH, LANES):
+            squares = multiply_add(load(row, column), load(row, column), squares)
+        work.tile[lane] = total(squares)
+    return root(load(work.tile, 0))
+
+
+@compiled
+def _scatter(rows: Rows, start: int, stop: int, lengths: Any, work: Work) -> None:
+    """Add to some listed rows their weighted sums of the staged lanes, clipped."""
+    for first in range(start, stop, TILE_ROWS):
         weights = at(rows.positive, first * LANES)
         lanes, may_be_long = 0, False
         for row in range(TILE_ROWS):
@@ -104,58 +110,70 @@ def _scatter(rows: Rows, count: int, source: Any, work: Work) -> None:
             # The triangle inequality clears most updates before they are worked out.
             may_be_long |= total(magnitude(weight) * lengths) > MAX_UPDATE_NORM
         if may_be_long:
-            _clip_tile(weights, source, work)
+            _clip_tile(weights, lanes, work)
+        _prefetch_some(TILE_ROWS // 2, work)
         if lanes:
-            low, high = trailing_zeros(lanes), 64 - leading_zeros(lanes)
-            scatter_tile(at(rows.addresses, first), weights, source, low, high, work.dim)
+            _add_lanes(at(rows.addresses, first), weights, lanes, work)
 
 
 @inlined
-def _form_hidden(inputs: Rows, count: int, work: Work) -> None:
-    means, half, sizes = inputs.negative, splat(0.5), splat(0)
-    for slot in range(count):
-        sizes = sizes + load(means, slot * LANES)
-    share = splat(1) / if_less(sizes, half, half, sizes)  # an idle lane's size is zero
-    for slot in range(count):
-        store(means, slot * LANES, load(means, slot * LANES) * share)
-    _gather(work.hidden, means, inputs.addresses, count, work)
-    for column in range(work.width - LANES, -1, -LANES):
-        start = max(min(column, work.dim - LANES), 0)
-        transpose_tile(at(work.by_lane, start * LANES), at(work.hidden, column), work.width)
+def _form_hidden(inputs: Rows, count: int, rule: Any, work: Work) -> None:
+    """Stage each lane's hidden vector, and its transpose."""
+    if rule.cbow or len(rule.subwords.rows):
+        weights = inputs.negative if len(rule.subwords.rows) else inputs.positive
+        half, sizes = splat(0.5), splat(0)
+        for slot in range(count):
+            sizes = sizes + load(weights, slot * LANES)
+        share = splat(1) / if_less(sizes, half, half, sizes)  # an idle lane's size is zero
+        for slot in range(count):
+            store(inputs.negative, slot * LANES, load(weights, slot * LANES) * share)
+        for first in range(0, count, SCORE_ROWS):
+            _stage_some(inputs, first, min(first + SCORE_ROWS, count), work)
+        _stage_weights(inputs.negative, 0, count, work)
+        _gather(count, work)
+    else:  # a mean of one row is that row
+        for lane in range(BLOCK):
+            work.terms[lane] = inputs.addresses[inputs.slots[lane]]
+        stage_rows(work.lanes_across, work.lanes_along, work.terms, BLOCK, work.dim)
+    for column in range(0, work.width // DEPTH, LANES):
+        transpose_tile(at(work.by_lane, column * LANES), at(work.lanes_along, column), work.width)
 
 
 @inlined
-def update_block(
-    plan: Any, following: Any, tables: Any, frozen: Any, rate: float, work: Work
-) -> Any:
+def _stage_some(rows: Rows, first: int, stop: int, work: Work) -> Any:
+    """Stage up to SCORE_ROWS listed rows, and return where they lie along."""
+    out = at(work.rows_across, first // DEPTH * work.width)
+    along = work.rows_along if DEPTH > 1 else out
+    stage_rows(out, along, at(rows.addresses, first), stop - first, work.dim)
+    _prefetch_some(SCORE_ROWS // 2, work)
+    return along
+
+
+@inlined
+def update_block(plan: Any, tables: Any, rule: Any, rate: float, work: Work) -> Any:
     """Apply one block's update and return its loss by lane. The next block's rows prefetch."""
     inputs, input_count, outputs, count = plan
-    next_inputs, next_input_count, next_outputs, next_count = following
-    _form_hidden(inputs, input_count, work)
-
-    loss, scores = splat(0), work.hidden_change
-    for first in range(0, count, SCORE_ROWS):
-        score_tile(scores, at(outputs.addresses, first), work.by_lane, work.dim)
-        for slot in range(first, min(first + SCORE_ROWS, count)):
-            _prefetch_rows(next_outputs.addresses, slot, min(slot + 1, next_count), work.dim)
-            place, score = slot * LANES, load(scores, (slot - first) * LANES)
+    _form_hidden(inputs, input_count, rule, work)
+    loss, lengths = splat(0), _lane_lengths(work)
+    for first in range(0, count, SCORE_ROWS):  # few enough rows to stay in the nearest cache
+        stop = min(first + SCORE_ROWS, count)
+        score_tile(work.tile, _stage_some(outputs, first, stop, work), work.by_lane, work.dim)
+        for slot in range(first, stop):
+            place, score = slot * LANES, load(work.tile, (slot - first) * LANES)
             pair_loss, gradient = logistic(
                 score, load(outputs.positive, place), load(outputs.negative, place)
             )
             loss = loss + pair_loss
             store(outputs.positive, place, gradient * splat(rate))
-    _prefetch_rows(next_outputs.addresses, count, next_count, work.dim)
-
+        _stage_weights(outputs.positive, first, stop, work)
+        if tables.train_outputs:
+            _scatter(outputs, first, stop, lengths, work)
     if tables.train_inputs:
-        _gather(work.hidden_change, outputs.positive, outputs.addresses, count, work)
-    _prefetch_rows(next_inputs.addresses, 0, next_input_count // 2, work.dim)
-    if tables.train_outputs:
-        _scatter(outputs, count, work.hidden, work)
-    _prefetch_rows(next_inputs.addresses, next_input_count // 2, next_input_count, work.dim)
-    if tables.train_inputs:
+        _gather(count, work)
         for slot in range(input_count):
-            if frozen[inputs.ids[slot]]:
-                inputs.addresses[slot] = work.trial_addresses[TILE_ROWS]
+            if rule.frozen[inputs.ids[slot]]:
+                inputs.addresses[slot] = work.spare
         # As in the C tool, each row of a mean gets the whole change.
-        _scatter(inputs, input_count, work.hidden_change, work)
+        _scatter(inputs, 0, input_count, _lane_lengths(work), work)
+    _prefetch_some(work.wanted[0], work)
     return loss

@@ -1,0 +1,18 @@
+"""Run as a program, this fills numba's cache with the kernel. It does not load TensorFlow."""
+
+import numpy as np
+
+from tfw2v.training.blocks import BLOCK, Blocks, Rule
+from tfw2v.training.engines.fused.kernel import Tables, train_blocks
+from tfw2v.training.engines.fused.scratch import make_scratch
+
+if __name__ == "__main__":
+    ids, table = np.zeros((0, BLOCK), np.int32), np.zeros((1, 1), np.float32)
+    train_blocks(
+        Blocks(ids, ids, ids, ids),
+        Tables(table, table, True, True),
+        Rule(False, False, 1.0, ids, np.zeros(1, bool)),
+        np.zeros(0, np.float32),
+        np.zeros(1, np.intp),
+        make_scratch(table.shape, BLOCK, BLOCK, 1),
+    )

@@ -7,6 +7,7 @@ below, which are gensim's defaults. CORPUS is plain text that is already tokeniz
 the first contender.
 
     gensim, gensim-cbow              gensim's Word2Vec
+    gensim-lines                     the same from LineSentence; `corpus_file` skips long lines
     fasttext, gensim-fasttext        both with the defaults of `fasttext skipgram`
     a path, such as ./pWord2Vec      a program that takes the C tool's flags
     command                          `tfw2v train`
@@ -63,8 +64,11 @@ def command_of(name: str, settings: dict[str, Any], corpora: list[str], output: 
     if name in ("defaults", "subwords", "gensim-fasttext"):
         settings = {key: settings[key] for key in ("threads", "seed")}
     if name in ("command", "defaults", "subwords"):
-        flags = [f"--{key.replace('_', '-')}={value}" for key, value in settings.items()]
-        flags += ["--subwords"] * (name == "subwords")
+        settings = settings | ({"subwords": True} if name == "subwords" else {})
+        flags = [
+            f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
+            for key, value in settings.items()
+        ]
         return [sys.executable, "-m", "tfw2v", "train", *corpora, "-o", output, *flags]
     if name == "fasttext":
         files = "-input", *corpora, "-output", output.with_suffix("")
@@ -144,10 +148,14 @@ def run_once(given: argparse.Namespace, name: str, seed: int) -> tuple[list[floa
     return [reported_speed(log, threads) / 1e6, seconds, peak, size, *scores], log
 
 
+def fill_compile_cache() -> None:
+    """Train once, so that no timed run compiles."""
+    measure([sys.executable, "-c", "import tfw2v; tfw2v.train(iter(['a b'] * 9), epochs=1)"])
+
+
 def compare(given: argparse.Namespace) -> None:
     """Print a Markdown table, a row at a time."""
-    warm_up = "import tfw2v; tfw2v.train(iter(['a b'] * 9))"  # fills numba's cache
-    subprocess.run([sys.executable, "-c", warm_up], capture_output=True, check=True)
+    fill_compile_cache()
     header = ["", "M words/s", "× first", "process, s", "× first", "peak MB", "saved MB"]
     header += [Path(path).name for path in given.questions]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")

@@ -1,12 +1,17 @@
-"""Skip-gram beside gensim on odd inputs and settings, worst ratio first.
+"""Training beside gensim on odd inputs and settings, worst ratio first.
 
-    python scripts/benchmark_cases.py CORPUS [--only TEXT...]
+    python scripts/benchmark_cases.py CORPUS PAIRS [--only TEXT...]
 
-The inputs are cut from the end of CORPUS, which is tokenized text of about 100 MB.
+The inputs are cut from the end of CORPUS, which is tokenized text of about 100 MB. PAIRS is a file
+of rated word pairs. `model.fit` runs with three seeds, and the command and gensim with one.
 """
 
 import argparse
+import contextlib
+import functools
 import os
+import shutil
+import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,31 +20,34 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from benchmark import parse_arguments, run_once
+from benchmark import fill_compile_cache, parse_arguments, run_once
 from side_by_side import measure
+
+import tfw2v
 
 
 class Case(NamedTuple):
-    """A text, the settings that differ from the benchmark's, and tfw2v's environment."""
+    """A text, the settings that differ from the benchmark's, and how tfw2v is installed."""
 
     text: str = "10 MB"
     settings: str = ""
-    variables: tuple[tuple[str, str], ...] = ()
-    cold: bool = False
+    install: str = ""
 
 
-_AVX2 = ("NUMBA_CPU_NAME", "haswell"), ("NUMBA_CPU_FEATURES", "+avx,+avx2,+fma,+bmi,+bmi2,+lzcnt")
-_SETTINGS = "dim=16", "dim=50", "dim=300", "window=2", "window=15", "negatives=15", "threads=1"
+_SETTINGS = [
+    *("dim=16", "dim=50", "dim=300", "window=2", "window=15", "negatives=15", "threads=1"),
+    *("architecture=cbow", "objective=hierarchical", "subwords=true"),
+]
+_INSTALLS = "AVX2 only", "float32 only", "cold cache", "read-only", "read-only, with no home"
 CASES = {
     "100 KB": Case("100 KB"),
     "10 MB": Case(),
-    "1 GB, 1 epoch": Case("1 GB", "epochs=1"),
     "lines of 3 to 8 words": Case("short lines"),
     "one line": Case("one line"),
-    "2 million words, 1 epoch": Case("many words", "epochs=1 min_count=1"),
     **{setting.replace("=", " "): Case(settings=setting) for setting in _SETTINGS},
-    "kernel for AVX2 only": Case(variables=_AVX2),
-    "no compile cache": Case(cold=True),
+    **{install: Case(install=install) for install in _INSTALLS},
+    "2 million words, 1 epoch": Case("many words", "epochs=1 min_count=1"),
+    "1 GB, 1 epoch": Case("1 GB", "epochs=1"),
 }
 
 
@@ -53,39 +61,92 @@ def text_of(kind: str, whole: bytes) -> Iterator[bytes]:
         ends = np.cumsum(random.integers(3, 9, len(words) // 6)).tolist()
         yield from (b" ".join(words[a:b]) + b"\n" for a, b in zip([0, *ends], ends, strict=False))
     elif kind == "many words":
-        for number, line in enumerate(whole.splitlines()):  # each line gains words of its own
-            yield line + b"".join(b" w%dx%d" % (number, n) for n in range(8)) + b"\n"
+        lines = whole.splitlines()
+        own = -(-(2 * 10**6 - len(set(whole.split()))) // len(lines))  # words that each line gains
+        for number, line in enumerate(lines):
+            yield line + b"".join(b" w%dx%d" % (number, n) for n in range(own)) + b"\n"
     else:
         yield {"100 KB": tail[-(10**5) :], "10 MB": tail, "one line": b" ".join(tail.split())}[kind]
 
 
-def run_case(case: Case, corpus: Path, peers: dict[Case, list[float]]) -> list[float]:
-    """Return the M words/s of `model.fit` and of gensim, then both whole processes' seconds."""
-    with tempfile.NamedTemporaryFile(suffix=".txt") as text:
-        text.writelines(text_of(case.text, corpus.read_bytes()))
-        text.flush()
-        given = parse_arguments([text.name, "--set", "threads=2", *case.settings.split()])
-        if (plain := Case(case.text, case.settings)) not in peers:
-            peers[plain] = run_once(given, "gensim", 1)[0]
-        ours = []
-        for name in ["fused"] * bool(case.variables) + ["fused", "command"]:  # the first compiles
-            with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, case.variables):
-                os.environ.update({"NUMBA_CACHE_DIR": empty} if case.cold else {})
-                ours.append(run_once(given, name, 1)[0])
-    return [ours[-2][0], peers[plain][0], ours[-1][1], peers[plain][1]]
+def _read_only_copy(folder: Path) -> dict[str, str]:
+    package = shutil.copytree(
+        Path(tfw2v.__file__).parent, folder / "tfw2v", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for module in package.rglob("__init__.py"):
+        module.with_name("__pycache__").touch()  # a file in the folder's way stops even root
+    return {"PYTHONPATH": str(folder), "PYTHONSAFEPATH": "1"}
+
+
+@contextlib.contextmanager
+def installed(how: str) -> Iterator[None]:
+    """Give the processes that start inside the block one of _INSTALLS."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ) as variables:
+        if how == "AVX2 only":
+            variables["NUMBA_CPU_NAME"] = "haswell"
+            variables["NUMBA_CPU_FEATURES"] = "+avx,+avx2,+fma,+bmi,+bmi2,+lzcnt"
+        elif how == "float32 only":  # this CPU's instructions, under another maker's name
+            variables["NUMBA_CPU_NAME"] = "x86-64-v4"
+        elif how.startswith("read-only"):
+            variables.update(_read_only_copy(Path(folder)))
+            variables["XDG_CACHE_HOME"] = folder if how == "read-only" else os.devnull
+        if how in _INSTALLS[:2] or how == "read-only":
+            fill_compile_cache()
+        yield
+
+
+@functools.cache
+def _text_file(kind: str) -> Path:
+    path = Path(scratch, f"{kind}.txt")
+    with path.open("wb") as text:
+        text.writelines(text_of(kind, arguments.corpus.read_bytes()))
+    return path
+
+
+def _run(case: Case, name: str, seed: int = 1) -> list[float]:
+    """Return M words/s, the process's seconds, and the score."""
+    settings = "--set", "threads=2", *case.settings.split()
+    given = parse_arguments([str(_text_file(case.text)), "--questions", arguments.pairs, *settings])
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ) as variables:
+        variables.update({"NUMBA_CACHE_DIR": empty} if case.install == "cold cache" else {})
+        speed, seconds, _, _, score = run_once(given, name, seed)[0]
+    return [speed, seconds, score]
+
+
+_run_peer = functools.cache(_run)
+
+
+def row_of(name: str, case: Case) -> tuple[float, str]:
+    """Return the ratio of `model.fit` to gensim, and a row of the table."""
+    peer_name = "gensim-lines" if case.text == "one line" else "gensim"
+    peer, peer_seconds, peer_score = _run_peer(case._replace(install=""), peer_name)
+    with installed(case.install):
+        fit, _, score = np.mean([_run(case, "fused", seed) for seed in (1, 2, 3)], axis=0)
+        seconds = _run(case, "command")[1]
+    cells = f"{fit:.2f}", f"{fit / peer:.1f}", f"{seconds:.1f}", f"{peer_seconds / seconds:.1f}"
+    return fit / peer, f"| {name} | {' | '.join(cells)} | {score:.3f} | {peer_score:.3f} |"
+
+
+def compare_start_up() -> None:
+    """Time a whole command on 100 KB, with no options, by turns with importing TensorFlow."""
+    train = "-m", "tfw2v", "train", _text_file("100 KB"), "-o", Path(scratch, "small")
+    commands = [sys.executable, *train], [sys.executable, "-c", "import tensorflow"]
+    seconds = zip(*([measure(command)[0] for command in commands] for _ in range(5)), strict=True)
+    ours, bare = map(statistics.median, seconds)
+    print(f"`tfw2v train` on 100 KB: {ours:.1f} s; importing TensorFlow: {bare:.1f} s\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("pairs")
     parser.add_argument("--only", nargs="+", default=[""], help="parts of the names of cases")
-    arguments, rows, peers = parser.parse_args(), [], {}
-    measure([sys.executable, "-c", "import tfw2v; tfw2v.train(iter(['a b'] * 9))"])  # compiles
-    print(f"Importing TensorFlow: {measure([sys.executable, '-c', 'import tensorflow'])[0]:.1f} s")
-    for name in filter(lambda name: any(part in name for part in arguments.only), CASES):
-        fit, peer, seconds, peer_seconds = run_case(CASES[name], arguments.corpus, peers)
-        cells = f"{fit:.2f} | {fit / peer:.1f} | {seconds:.1f} | {peer_seconds / seconds:.1f}"
-        rows.append((fit / peer, f"| {name} | {cells} |"))
-        print(rows[-1][1], file=sys.stderr, flush=True)
-    print("| case | `fit`, M words/s | × gensim | command, s | × gensim |\n" + "|---" * 5 + "|")
-    print(*(row for _, row in sorted(rows)), sep="\n")
+    arguments, rows = parser.parse_args(), []
+    fill_compile_cache()
+    with tempfile.TemporaryDirectory() as scratch:
+        compare_start_up()
+        for name in filter(lambda name: any(part in name for part in arguments.only), CASES):
+            rows.append(row_of(name, CASES[name]))
+            print(rows[-1][1], file=sys.stderr, flush=True)
+    print("| case | `fit`, M words/s | × gensim | command, s | × gensim | score | gensim's |")
+    print("|---" * 7 + "|", *(row for _, row in sorted(rows)), sep="\n")

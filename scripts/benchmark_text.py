@@ -1,6 +1,7 @@
 """Reading speed: tfw2v beside gensim and jieba. Start-up is timed apart."""
 
 import argparse
+import pkgutil
 import sys
 import tempfile
 import time
@@ -9,6 +10,13 @@ from pathlib import Path
 
 from side_by_side import HEADER, compare, measure
 
+READING_PEER = """
+import pkgutil, sys, gensim
+class Lines:
+    def __iter__(self):
+        return map(pkgutil.resolve_name(sys.argv[2]), open(sys.argv[1], encoding="utf-8"))
+gensim.models.Word2Vec().build_vocab(Lines())
+"""
 CHINESE_PEER = """
 import sys, gensim, jieba
 text, output, skipgram = sys.argv[1:]
@@ -55,13 +63,19 @@ class Lines:
         return cut_lines(*self._arguments)
 
 
-def compare_reading(name: str, path: str, cut: Callable[[str], list[str]]) -> None:
-    """Time text to ids beside the peer's tokenizer and `build_vocab`."""
+def compare_reading(name: str, path: str, cut: str) -> None:
+    """Time text to ids beside the peer's tokenizer and `build_vocab`, then as whole processes."""
     compare(
         name,
         lambda: tfw2v.Corpus.from_files(path),
-        lambda: gensim.models.Word2Vec().build_vocab(Lines(path, cut)),
+        lambda: gensim.models.Word2Vec().build_vocab(Lines(path, pkgutil.resolve_name(cut))),
     )
+    with tempfile.TemporaryDirectory() as folder:
+        compare(
+            f"{name}, `tfw2v corpus`",
+            lambda: measure([sys.executable, "-m", "tfw2v", "corpus", path, "-o", f"{folder}/ids"]),
+            lambda: measure([sys.executable, "-c", READING_PEER, path, cut]),
+        )
 
 
 def compare_phrases(path: str) -> None:
@@ -97,12 +111,12 @@ def compare_chinese_training(path: str, folder: Path) -> None:
 
 
 if given.tokenized:
-    compare_reading("tokenized English to ids", given.tokenized, str.split)
+    compare_reading("tokenized English to ids", given.tokenized, "builtins:str.split")
     compare_phrases(given.tokenized)
 if given.raw:
-    compare_reading("raw English to ids", given.raw, gensim.utils.simple_preprocess)
+    compare_reading("raw English to ids", given.raw, "gensim.utils:simple_preprocess")
 if given.chinese:
-    compare_reading("Chinese to ids", given.chinese, jieba.lcut)
+    compare_reading("Chinese to ids", given.chinese, "jieba:lcut")
     if given.questions:
         with tempfile.TemporaryDirectory() as scratch:
             compare_chinese_training(given.chinese, Path(scratch))

@@ -1,10 +1,12 @@
 """Query and file speed: tfw2v beside gensim, on a model padded with random rows to any size."""
 
 import argparse
+import functools
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -15,6 +17,7 @@ import tfw2v
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model")
 parser.add_argument("analogies")
+parser.add_argument("pairs", help="word pairs with tabs between the cells")
 parser.add_argument("--shape", type=int, nargs=2, metavar=("WORDS", "DIM"))
 given = parser.parse_args()
 
@@ -45,6 +48,17 @@ compare(
     lambda: accuracies.add(tfw2v.evaluate(ours, given.analogies).value),
     lambda: accuracies.add(theirs.evaluate_word_analogies(given.analogies)[0]),
 )
+compare(
+    "word-pair evaluation",
+    lambda: tfw2v.evaluate(ours, given.pairs),
+    lambda: theirs.evaluate_word_pairs(given.pairs),
+)
+sentences = np.random.default_rng(0).choice(words, (10_000, 20)).tolist()
+compare(
+    "vectors of 10,000 sentences",
+    lambda: ours.sentence_vectors(sentences),
+    lambda: list(map(theirs.get_mean_vector, sentences)),
+)
 
 
 def compare_files(path: Path, kind: str) -> None:
@@ -63,9 +77,18 @@ def compare_files(path: Path, kind: str) -> None:
     path.unlink()
 
 
-def run(*arguments: str | Path) -> None:
-    """Run Python."""
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+def compare_command(folder: Path, command: str, arguments: list[Any], peer: str) -> None:
+    """Time whole processes. The peer's code finds its vectors in `v`, and `arguments` in `a`."""
+    script = "import gensim, sys; v = gensim.models.KeyedVectors.load(sys.argv[1], mmap='r')"
+    lines = (
+        ["-m", "tfw2v", command, folder / "model", *arguments],
+        ["-c", f"{script}; a = sys.argv[2:]; print({peer})", folder / "gensim.kv", *arguments],
+    )
+    runs = (
+        functools.partial(subprocess.run, [sys.executable, *line], check=True, capture_output=True)
+        for line in lines
+    )
+    compare(f"`tfw2v {command}`", *runs, 5)
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -74,12 +97,10 @@ with tempfile.TemporaryDirectory() as scratch:
     compare_files(folder / "vectors.bin", "binary")
     tfw2v.save_model(tfw2v.extend_model(ours, ours.vocabulary), folder / "model")
     theirs.save(str(folder / "gensim.kv"))
-    script = "from gensim.models import KeyedVectors; import sys\n"
-    script += "print(KeyedVectors.load(sys.argv[1], mmap='r').most_similar('king'))"
-    compare(
-        "similar, whole process",
-        lambda: run("-m", "tfw2v", "similar", folder / "model", "king"),
-        lambda: run("-c", script, folder / "gensim.kv"),
-        5,
+    compare_command(folder, "similar", ["king"], "v.most_similar(a)")
+    compare_command(folder, "analogy", ["man", "king", "woman"], "v.most_similar(a[1:], a[:1])")
+    compare_command(folder, "evaluate", [given.analogies], "v.evaluate_word_analogies(*a)[0]")
+    compare_command(
+        folder, "convert", [folder / "out.bin"], "v.save_word2vec_format(*a, binary=True)"
     )
 print(f"\nAnalogy accuracy, of both: {accuracies}")

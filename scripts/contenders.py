@@ -20,14 +20,19 @@ def fit_gensim(name: str, settings: dict[str, Any], output: str, paths: list[str
     if settings.get("objective") == "hierarchical":
         options |= {"hs": 1, "negative": 0}
     if name == "gensim-fasttext":  # with the defaults of `fasttext skipgram`
-        model = gensim.models.FastText(sample=1e-4, alpha=0.05, **options)
-    else:
-        model = gensim.models.Word2Vec(**options)
+        options |= {"sample": 1e-4, "alpha": 0.05}
+    subwords = name == "gensim-fasttext" or settings.get("subwords")
+    model = (gensim.models.FastText if subwords else gensim.models.Word2Vec)(**options)
     for path in paths:
-        model.build_vocab(corpus_file=path, update=bool(len(model.wv)))
+        text = {"corpus_file": path}
+        if name == "gensim-lines":
+            text = {"corpus_iterable": gensim.models.word2vec.LineSentence(path)}
+        model.build_vocab(**text, update=bool(len(model.wv)))
         began, words = time.perf_counter(), model.corpus_total_words
-        model.train(corpus_file=path, total_words=words, epochs=model.epochs)
+        read = model.train(**text, total_words=words, epochs=model.epochs)[1]
         seconds = time.perf_counter() - began
+        if read < 0.95 * words * model.epochs:
+            sys.exit(f"gensim skipped most of the text: it read {read:,} words in all epochs")
     model.wv.save_word2vec_format(output, binary=True)
     return words * model.epochs / seconds
 

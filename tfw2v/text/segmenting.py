@@ -15,6 +15,7 @@ from tfw2v.text.folding import IGNORABLE, fold
 
 HAN = "\u2e80-\u2fdf\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HAS_HAN = re.compile(f"[{HAN}]")
+WITH_HAN = f"(?s:.*[{HAN}].*)"  # the same, for TensorFlow, which matches whole strings
 
 GLUE = "\ue000"
 """Stands for a space inside a dictionary word, which must stay one piece."""

@@ -34,7 +34,6 @@ class BlockMaker:
         self.corpus, self.options = corpus, options
         self.halo = min(options.window, corpus.longest_sentence - 1)
         self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options, vocabulary)
-        self.widths = self.span, self.span, BLOCK, self.shared
         model_ids = corpus.vocabulary.ids_in(vocabulary)
         if model_ids.max() < 0:
             raise InputError("the corpus holds no word of the model's vocabulary")
@@ -60,7 +59,7 @@ class BlockMaker:
         starts = random.permutation(np.arange(first, last, len(run) * self._centres))[:, None] + run
         starts = starts[starts < last]
 
-        blocks = _empty_blocks(len(starts), self.widths)
+        blocks = _empty_blocks(len(starts), (self.span, self.span, BLOCK, self.shared))
         copy_frames(stream[0], starts - self.halo, blocks.words)
         copy_frames(stream[1], starts - self.halo, blocks.sentences)
         self.negatives.fill(blocks.negatives, random)

@@ -7,9 +7,9 @@ from raw corpus positions, and subsampled inside. All randomness comes from (see
 opens iterators that it never reads.
 """
 
-import itertools
+import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,8 @@ import tensorflow as tf
 
 from tfw2v.errors import InputError
 from tfw2v.training.block_maker import BlockMaker
-from tfw2v.training.blocks import Blocks
 from tfw2v.training.engines.choice import EngineChoice
-from tfw2v.training.pair_maker import PairMaker, Pairs
+from tfw2v.training.pair_maker import PairMaker
 
 _CANDIDATES_PER_STEP = 1 << 22
 _THREADS_PER_MAKER = 4
@@ -36,6 +35,30 @@ def _plan(maker: BlockMaker, steps: int, *key: int) -> np.ndarray:
 def _draw(make: Callable[[int, int, np.random.Generator], Any], step: np.ndarray) -> Any:
     start, stop, seed = step.tolist()
     return make(start, stop, np.random.Generator(np.random.SFC64(seed)))
+
+
+def _in_graph(function: Callable[..., Any], example: Any) -> Callable[..., Any]:
+    """Wrap a NumPy function for `Dataset.map`. Its results are like `example`, at any length."""
+    arrays = tf.nest.flatten(example)
+
+    @tf.autograph.experimental.do_not_convert
+    def call(*arguments: tf.Tensor) -> Any:
+        results = tf.numpy_function(
+            lambda *values: tf.nest.flatten(function(*values)), arguments, [a.dtype for a in arrays]
+        )
+        for result, array in zip(results, arrays, strict=True):
+            result.set_shape([None, *array.shape[1:]])
+        return tf.nest.pack_sequence_as(example, results)
+
+    return call
+
+
+def _steps(keys: tf.data.Dataset, plan: Callable[..., np.ndarray]) -> tf.data.Dataset:
+    return keys.map(_in_graph(plan, np.zeros((0, 3), np.int64))).unbatch()
+
+
+def _drawing(maker: BlockMaker | PairMaker) -> Callable[..., Any]:
+    return _in_graph(functools.partial(_draw, maker), _draw(maker, np.array([0, 1, 0])))
 
 
 def _finish(dataset: tf.data.Dataset, steps: int) -> tf.data.Dataset:
@@ -62,22 +85,14 @@ def block_dataset(
 ) -> tf.data.Dataset:
     """Return this worker's share of a pass in `steps` batches, drawn afresh on each iteration."""
 
-    def own_plan() -> np.ndarray:
+    def plan(_: int) -> np.ndarray:
         return _share(_plan(maker, steps, next_pass()), engine.team.worker, engine.team.workers)
 
-    @tf.autograph.experimental.do_not_convert
-    def plan(_: tf.Tensor) -> tf.Tensor:
-        return tf.ensure_shape(tf.numpy_function(own_plan, [], tf.int64), [None, 3])
-
-    @tf.autograph.experimental.do_not_convert
-    def blocks(step: tf.Tensor) -> Blocks:
-        fields = tf.numpy_function(lambda step: _draw(maker, step), [step], [tf.int32] * 4)
-        return Blocks(*map(tf.ensure_shape, fields, ([None, width] for width in maker.widths)))
-
-    planned = tf.data.Dataset.range(1).map(plan).unbatch()
-    return _finish(
-        planned.map(blocks, num_parallel_calls=-(-engine.threads // _THREADS_PER_MAKER)), steps
+    planned, makers = (
+        _steps(tf.data.Dataset.range(1), plan),
+        -(-engine.threads // _THREADS_PER_MAKER),
     )
+    return _finish(planned.map(_drawing(maker), num_parallel_calls=makers), steps)
 
 
 def pair_dataset(
@@ -98,12 +113,13 @@ def pair_dataset(
         raise InputError("subsampling leaves this corpus no pairs; raise `sample`, or set it to 0")
     batches = math.ceil((pairs + 4 * math.sqrt(pairs * 2 * blocks.halo)) / batch_size)
 
-    def draws() -> Iterator[Pairs]:
-        number = next_pass()
-        for refill in itertools.count():
-            yield from (_draw(maker, step) for step in _plan(blocks, steps, number, refill))
+    @tf.autograph.experimental.do_not_convert
+    def draws_of_a_pass(_: tf.Tensor) -> tf.data.Dataset:
+        number = tf.ensure_shape(tf.numpy_function(next_pass, [], tf.int64), [])
+        return tf.data.Dataset.from_tensors(number).repeat().enumerate()
 
-    sample = maker(0, 1, np.random.default_rng(0))
-    spec = tf.nest.map_structure(lambda a: tf.TensorSpec([None, *a.shape[1:]], a.dtype), sample)
-    stream = tf.data.Dataset.from_generator(draws, output_signature=spec)
+    draws = tf.data.Dataset.range(1).flat_map(draws_of_a_pass)
+    stream = _steps(draws, lambda draw, number: _plan(blocks, steps, number, draw)).map(
+        _drawing(maker)
+    )
     return _finish(stream.rebatch(batch_size, drop_remainder=True).take(batches), batches)

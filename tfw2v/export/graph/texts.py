@@ -11,11 +11,10 @@ from tfw2v.export.graph.matching import LongestMatch
 from tfw2v.export.graph.tables import StringTable
 from tfw2v.export.graph.words import Words, valid_utf8
 from tfw2v.text.folding import IGNORABLE
-from tfw2v.text.segmenting import HAN, HAS_HAN
+from tfw2v.text.segmenting import HAN, HAS_HAN, WITH_HAN
 
 _SPACE = "[" + "".join(filter(str.isspace, map(chr, range(sys.maxunicode)))) + "]"
 _INVISIBLE = rf"(?:[\x00-\x1f\x7f-\x9f]|{IGNORABLE.pattern})*"
-_HAS_HAN = f".*[{HAN}].*"
 # A match may not take a bite of a word in a script that puts spaces between its words.
 _LETTERS = "".join(filter(str.isalnum, map(chr, range(0x530))))
 _UNIT = f"[{_LETTERS}]+|."
@@ -56,7 +55,7 @@ class _WordCutter(tf.Module):
             pieces = pieces.with_values(tf.where(listed, marked, pieces.values))
         if self.han:
             pieces = self.han(pieces, "")[0]
-        spaced = tf.strings.regex_replace(pieces, f"^{_HAS_HAN}$", r" \0 ")
+        spaced = tf.strings.regex_replace(pieces, f"^{WITH_HAN}$", r" \0 ")
         tokens = rules.cut(tf.strings.reduce_join(spaced, axis=1), f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
         return tf.strings.regex_replace(tokens, f"[{_OPEN}{_CLOSE}]", "")
 
@@ -87,7 +86,7 @@ class Tokens(tf.Module):
         texts = tf.strings.regex_replace(valid_utf8(texts), r"[\r\n\x00]", " ")
         tokens = self._cut(tf.strings.regex_replace(texts, "\ufeff", ""))
         if self._options.han_only:
-            tokens = _where(tokens, tf.strings.regex_full_match(tokens.values, _HAS_HAN))
+            tokens = _where(tokens, tf.strings.regex_full_match(tokens.values, WITH_HAN))
         for join in self.phrases:
             tokens = join(tokens, "_")[0]
         return _where(tokens, self.stopwords.lookup(tokens.values) == 0)

@@ -16,6 +16,7 @@ from tfw2v.training.engines.replicated import ReplicatedEngine
 from tfw2v.training.team import Team, undistributed
 
 _WORDS_PER_THREAD = 1 << 19  # enough that Keras's work between steps is a few percent
+_LONGEST_STEP = 1 << 22  # for a lone replica; every core waits while an epoch's first is made
 _WORDS_PER_GPU = 1 << 21
 # Fewest steps in an epoch, and the fewest words that they may leave in one. Alone, a few steps let
 # the pipeline work ahead. Replicas need more, as they merge between steps.
@@ -69,10 +70,14 @@ class EngineChoice:
         """Return how many batches to cut a corpus into. Wider blocks make more, to bound memory."""
         gpus = len(self.team.devices) or 1
         own = _WORDS_PER_GPU * gpus if self.gpu else _WORDS_PER_THREAD * self.threads
-        longer = 2 if self.team.size > 1 else 1  # replicas wait for each other after each step
-        step = min(self.team.gather(own)) * self.team.workers * longer
+        if self.team.size > 1:  # replicas wait for each other after each step, so it is longer
+            step, (fewest, smallest) = (
+                2 * min(self.team.gather(own)) * self.team.workers,
+                _IN_A_TEAM,
+            )
+        else:
+            step, (fewest, smallest) = min(own, _LONGEST_STEP), _ALONE
         step = step * _USUAL_IDS_PER_BLOCK // max(ids_per_block, _USUAL_IDS_PER_BLOCK)
-        fewest, smallest = _IN_A_TEAM if self.team.size > 1 else _ALONE
         return max(-(-words // step), min(words // smallest, fewest), 1)
 
     def build(self, tables: tuple[Any, Any], rule: Rule, words: int, xla: Any) -> Engine:

@@ -6,7 +6,7 @@ from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.fused.kernel import Tables, train_blocks
 from tfw2v.training.engines.fused.scratch import make_scratch
 
-if __name__ == "__main__":
+if __name__ == "__main__" and train_blocks.stats.cache_path:
     ids, table = np.zeros((0, BLOCK), np.int32), np.zeros((1, 1), np.float32)
     train_blocks(
         Blocks(ids, ids, ids, ids),

@@ -1,7 +1,7 @@
 """Time and check the graph engine's step on a GPU host that has JAX but no TensorFlow.
 
     python scripts/gpu_step.py dump CORPUS FOLDER      # where TensorFlow is
-    python scripts/gpu_step.py run FOLDER QUESTIONS... # where JAX is
+    python scripts/gpu_step.py run FOLDER QUESTIONS... # where JAX, numba and orjson are
 
 `dump` saves the StableHLO that TensorFlow compiles, with the corpus's ids. `run` trains with
 that very program. Batches are made and moved beforehand, so it times the step alone.
@@ -48,8 +48,7 @@ def dump(corpus_path: Path, folder: Path, dim: int, table_rows: list[int]) -> No
         return *tables, totals
 
     folder.mkdir(parents=True, exist_ok=True)
-    widths = maker.span, maker.span, BLOCK, maker.shared
-    fields = [tf.TensorSpec([group, width], tf.int32) for width in widths]
+    fields = [tf.TensorSpec([group, width], tf.int32) for width in maker.widths]
     for rows in len(corpus.vocabulary), *table_rows:
         table = tf.TensorSpec([rows, dim])
         program = step.experimental_get_compiler_ir(table, table, tf.TensorSpec([]), *fields)

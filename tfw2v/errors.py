@@ -1,5 +1,6 @@
 """The errors that a user can cause. The command line prints them as one line."""
 
+import numbers
 from types import UnionType
 
 
@@ -30,3 +31,10 @@ def require_type(value: object, kind: type | UnionType, wanted: str) -> None:
     """Refuse an argument of the wrong kind, saying what to pass."""
     if not isinstance(value, kind):
         raise InputError(f"expected {wanted}; got a {type(value).__name__}")
+
+
+def require_count(name: str, value: object, lowest: int = 1) -> int:
+    """Return an argument that must be a whole number."""
+    if not isinstance(value, numbers.Integral) or int(value) < lowest:
+        raise InputError(f"{name} must be a whole number of at least {lowest}; got {value!r}")
+    return int(value)

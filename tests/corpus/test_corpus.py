@@ -60,3 +60,20 @@ def test_no_temporary_file_has_a_name(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     corpus = tfw2v.Corpus.from_sentences([["a", "b"]] * 9, phrases=True, phrase_threshold=0.99)
     assert len(corpus) and not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("part", "place", "value"),
+    [
+        ("ids", 5, 80),
+        ("ids", 5, -1),
+        ("offsets", 0, -9),
+        ("offsets", 7, 2**40),
+        ("offsets", -1, 2**40),
+    ],
+)
+def test_damaged_corpus_folder_is_refused(corpus, part, place, value):
+    corpus.save("c")
+    np.load(next(Path("c").glob(f"{part}.*")), "r+")[place] = value
+    with pytest.raises(tfw2v.InputError, match="do not fit"):
+        tfw2v.Corpus.load("c")

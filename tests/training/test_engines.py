@@ -68,9 +68,17 @@ def assert_close(got, wanted, before, kind):
 
 
 def assert_matches_reference(kind, case, rate):
-    results = run(kind, *case, rate), reference.update(*case, rate), (*case[:2], 0, 0)
-    for got, wanted, before in zip(*results, strict=True):
-        assert_close(got, wanted, before, kind)
+    *tables, blocks, rule = case
+    totals = np.zeros(2)
+    for fields in zip(*blocks, strict=True):
+        *tables, loss, pairs = reference.update(
+            *tables, Blocks(*(f[None] for f in fields)), rule, rate
+        )
+        totals += loss, pairs
+    *got, pairs = run(kind, *case, rate)
+    assert pairs == pytest.approx(totals[1], rel=1e-5)
+    for parts in zip(got, (*tables, totals[0]), (*case[:2], 0), strict=True):
+        assert_close(*parts, kind)
 
 
 @pytest.mark.parametrize(("cbow", "hierarchical"), PAIRINGS)
@@ -123,6 +131,14 @@ def test_fused_matches_reference_at_any_size(
 ):
     case = random_case(seed, *pairing, dim, words, halo, shared, 1.5 / dim**0.25, subwords)
     assert_matches_reference(threads, case, rate)
+
+
+@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize("pairing", PAIRINGS)
+def test_fused_matches_reference_over_blocks_with_frequent_and_rare_rows(pairing, subwords):
+    cases = [random_case(seed, *pairing, words=900, subwords=subwords) for seed in range(6)]
+    blocks = Blocks(*map(np.concatenate, zip(*(case[2] for case in cases), strict=True)))
+    assert_matches_reference(2, (*cases[0][:2], blocks, cases[0][3]), 0.02)
 
 
 def test_fused_matches_reference_in_float32_without_wide_registers(request):

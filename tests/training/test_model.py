@@ -268,3 +268,36 @@ def test_saved_weights_keep_their_words_and_layers_their_flags(corpus):
     other = tfw2v.Word2Vec(tfw2v.Vocabulary(corpus.vocabulary.words[::-1]), dim=16)
     with pytest.raises(ValueError, match="other words"):
         other.load_weights("m.weights.h5")
+
+
+@pytest.mark.parametrize("frozen", [np.ones(3, bool), np.arange(80)])
+def test_frozen_must_be_one_bool_for_each_word(corpus, frozen):
+    model = compiled(corpus)
+    model.frozen = frozen
+    with pytest.raises(tfw2v.InputError, match="80 bools"):
+        model.fit(model.dataset(corpus), verbose=0)
+
+
+@pytest.mark.parametrize("steps", [0, -1, 2.5])
+def test_steps_must_be_a_count(corpus, steps):
+    with pytest.raises(tfw2v.InputError, match="steps must be a whole number"):
+        compiled(corpus).dataset(corpus, steps)
+
+
+@pytest.mark.parametrize("how", [{"steps_per_execution": 2}, {"run_eagerly": True}])
+def test_other_ways_of_running_steps_give_the_same_weights(corpus, how):
+    usual, other = compiled(corpus), compiled(corpus)
+    other.compile(**how)
+    for model in usual, other:
+        model.fit(model.dataset(corpus, steps=4), epochs=2, verbose=0)
+    np.testing.assert_allclose(usual.get_weights(), other.get_weights(), atol=1e-6)
+
+
+def test_single_batches_train_but_do_not_predict(corpus):
+    model = compiled(corpus)
+    (batch,) = dataset = model.dataset(corpus, steps=1)
+    before = model.test_on_batch(batch)
+    model.train_on_batch(batch)
+    assert model.evaluate(dataset, verbose=0) < 0.8 * before
+    with pytest.raises(tfw2v.InputError, match="predict takes"):
+        model.predict(dataset, verbose=0)

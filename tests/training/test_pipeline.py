@@ -6,6 +6,7 @@ import pytest
 
 import tfw2v
 from tfw2v.training.blocks import BLOCK
+from tfw2v.training.draws import Subsampler
 
 
 def numbered(lengths, **options):
@@ -103,3 +104,17 @@ def test_pairs_follow_the_shrinking_window_and_avoid_contexts():
 def test_wide_windows_make_smaller_steps():
     engine = numbered([5], threads=2)[0].engine
     assert engine.steps_per_epoch(10**8, 2048) >= 31 * engine.steps_per_epoch(10**8, 42)
+
+
+def test_unknown_words_do_not_make_a_tiny_corpus_count_as_large():
+    model, corpus, sentences = numbered([10] * 40)
+    padded = tfw2v.Corpus.from_sentences([*sentences, ["other"] * 100_000], min_count=1)
+    sizes = [sum(len(b.words) for b in model.dataset(text)) for text in (corpus, padded)]
+    assert sizes == [400, 400]
+
+
+def test_sentence_numbers_stay_exact_in_float32():
+    ends = np.append(np.zeros(2**24, np.int64), [1, 2, 3])
+    keep_all = Subsampler(np.ones(1), np.zeros(1), padding=0)
+    stream, *_ = keep_all(np.zeros(3, np.int32), ends, 0, 3, np.random.default_rng(0))
+    assert len(set(stream[1].astype(np.float32))) == 3

@@ -47,10 +47,11 @@ def _checked_inputs(inputs: list[str]) -> list[str]:
 
 
 @contextlib.contextmanager
-def _compiling_meanwhile(engine: str | None) -> Iterator[Callable[[], Any]]:
+def _compiling_meanwhile(options: dict[str, Any]) -> Iterator[Callable[[], Any]]:
     """Let another core compile the kernel while TensorFlow loads; yield a wait for it."""
-    fused = engine == "fused" or (engine != "graph" and not has_nvidia_gpu())
-    if not fused or usable_cores() == 1 or "tensorflow" in sys.modules:
+    # A guess, as only TensorFlow can tell. A wrong one costs time on the first run, no more.
+    other = options.get("engine") == "graph" or options.get("objective") == "softmax"
+    if other or has_nvidia_gpu() or usable_cores() == 1 or "tensorflow" in sys.modules:
         yield lambda: None
         return
     command = sys.executable, "-P", "-m", "tfw2v.training.engines.fused.warm_up"
@@ -83,7 +84,7 @@ def train(
     parse(options, *TRAIN_GROUPS)
     MODEL.check_target(output)
     names = _checked_inputs(inputs)
-    with _compiling_meanwhile(options.get("engine")) as wait:
+    with _compiling_meanwhile(options) as wait:
         start_tensorflow(options.get("threads"))
         from keras.callbacks import LambdaCallback
 

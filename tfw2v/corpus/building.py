@@ -24,8 +24,7 @@ class CorpusBuilder:
     def __init__(self, options: Mapping[str, Any], known: Vocabulary | None) -> None:
         parse(options, *CORPUS_GROUPS)
         require_type(known, Vocabulary | None, "model.vocabulary")
-        # Words from a vector file have no counts, and no settings to hand on.
-        earlier = known if known is not None and known.counts.any() else None
+        earlier = known if known is not None and known.has_counts else None
         self.tokenizer = Tokenizer.create(options, earlier.tokenizer if earlier else None)
         if (
             known is not None

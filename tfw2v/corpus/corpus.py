@@ -74,7 +74,7 @@ class Corpus:
     ) -> "Corpus":
         """Read lists of strings or integers once, so a generator will do. They are kept exactly."""
         _refuse(pick(options, ReadingOptions, TokenizerOptions), "the sentences are already cut")
-        exact = {} if known is not None and known.counts.any() else {"tokenizer": "whitespace"}
+        exact = {} if known is not None and known.has_counts else {"tokenizer": "whitespace"}
         return cls(*CorpusBuilder(options | exact, known).from_sentences(sentences))
 
     def save(self, path: PathLike) -> None:
@@ -89,9 +89,12 @@ class Corpus:
         with CORPUS.read(path) as saved:
             names = [field.name for field in dataclasses.fields(cls)[1:]]
             corpus = cls(Vocabulary.from_parts(saved), *(saved[name] for name in names))
-            # The engines trust ids with memory addresses.
+            # Compiled loops trust ids and offsets with memory addresses.
             if not 0 <= corpus.ids.min() <= corpus.ids.max() < len(corpus.vocabulary):
                 raise ValueError("its ids do not fit its vocabulary")
+            starts, ends = corpus.offsets[:-1], corpus.offsets[1:]
+            if starts[0] or ends[-1] != len(corpus) or (ends <= starts).any():
+                raise ValueError("its sentences do not fit its ids")
         return corpus
 
     @property

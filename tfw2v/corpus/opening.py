@@ -10,6 +10,7 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.folders import CORPUS
 from tfw2v.options import require_same
+from tfw2v.text.texts import is_dataset_or_table, is_token_list
 from tfw2v.text.tokenizer import EXACT
 
 
@@ -23,7 +24,7 @@ def open_corpus(source: Any, known: Vocabulary | None, options: dict[str, Any]) 
         return _as_made(source, known, options)
     if not isinstance(source, Iterable):
         raise InputError(f"cannot train on a {type(source).__name__}")
-    if hasattr(source, "as_numpy_iterator") or hasattr(source, "columns"):
+    if is_dataset_or_table(source):
         return Corpus.from_texts(source, known=known, **options)
 
     head, rest = [], iter(source)
@@ -36,7 +37,7 @@ def open_corpus(source: Any, known: Vocabulary | None, options: dict[str, Any]) 
         isinstance(first, str) and isinstance(source, list | tuple)
     ):
         return _from_names(list(items), known, options)
-    if isinstance(first, Iterable) and not isinstance(first, str | bytes):
+    if is_token_list(first):
         return Corpus.from_sentences(items, known=known, **options)
     return Corpus.from_texts(items, known=known, **options)
 
@@ -56,7 +57,7 @@ def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) 
     made = settings | {"phrases": bool(settings["phrases"])}
     if fixed := [name for name, value in options.items() if made.get(name) != value]:
         raise InputError(f"the corpus is already made, so {', '.join(fixed)} cannot change")
-    if known is not None and known.counts.any() and corpus.vocabulary.tokenizer != EXACT:
+    if known is not None and known.has_counts and corpus.vocabulary.tokenizer != EXACT:
         read_alike = {k: v for k, v in known.settings().items() if k not in known.limits.as_dict()}
         require_same(read_alike, settings, "how the earlier text was read")
     return corpus

@@ -45,6 +45,11 @@ class Vocabulary:
         if self.counts.shape != (len(self.words),):
             raise InputError(f"there are {len(self.words):,} words but {self.counts.size:,} counts")
 
+    @property
+    def has_counts(self) -> bool:
+        """False for words from a vector file, which also have no settings to hand on."""
+        return bool(self.counts.any())
+
     @functools.cached_property
     def ids(self) -> dict[str, int]:
         """The id of each word, exactly as spelt."""
@@ -99,7 +104,7 @@ class Vocabulary:
         counts[places[places >= 0]] += new.counts[places >= 0]
         words = self.words + [new.words[place] for place in added]
         order = np.argsort(-counts, kind="stable")
-        first = self if self.counts.any() else new  # a vector file has no settings
+        first = self if self.has_counts else new
         settings = first.tokenizer, first.phrases, new.limits
         return Vocabulary([words[place] for place in order], counts[order], *settings)
 

@@ -29,7 +29,7 @@ def export_projector(vectors: WordVectors, folder: PathLike) -> Path:
     if config.exists() and config.read_bytes() != _CONFIG:
         raise InputError(f"{config} describes other embeddings; pick another folder")
     words = vocabulary.words[:MOST_ROWS]
-    counted = vocabulary.counts.any()
+    counted = vocabulary.has_counts
     numbers = vocabulary.counts[:MOST_ROWS] if counted else np.arange(1, len(words) + 1)
     with (
         writing(folder / "word2vec-words.tsv") as labels,

@@ -17,6 +17,16 @@ def _is_missing(value: Any) -> bool:
     )
 
 
+def is_dataset_or_table(source: Any) -> bool:
+    """Tell a `tf.data.Dataset` or a data frame, whose first item says nothing of its kind."""
+    return hasattr(source, "as_numpy_iterator") or hasattr(source, "columns")
+
+
+def is_token_list(item: Any) -> bool:
+    """Tell a sentence that is already cut from a text."""
+    return isinstance(item, Iterable) and not isinstance(item, str | bytes)
+
+
 def _elements(texts: Any) -> Iterable[Any]:
     if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns"):
         raise InputError(f"expected a list or a column of texts; got one {type(texts).__name__}")

@@ -34,6 +34,7 @@ class BlockMaker:
         self.corpus, self.options = corpus, options
         self.halo = min(options.window, corpus.longest_sentence - 1)
         self.span, self.shared = BLOCK + 2 * self.halo, shared_negatives(options, vocabulary)
+        self.widths = self.span, self.span, BLOCK, self.shared
         model_ids = corpus.vocabulary.ids_in(vocabulary)
         if model_ids.max() < 0:
             raise InputError("the corpus holds no word of the model's vocabulary")
@@ -43,7 +44,8 @@ class BlockMaker:
                 "a line is a sentence, so put each sentence's words on one line"
             )
         keep = keep_probabilities(corpus.vocabulary.counts, sample_of(options, vocabulary))
-        self._subsample = Subsampler(keep * (model_ids >= 0), model_ids, self.span)
+        keep *= model_ids >= 0
+        self._subsample = Subsampler(keep, model_ids, self.span)
         self._centres = int(np.clip(keep @ corpus.vocabulary.counts // _FEWEST_BLOCKS, 1, BLOCK))
         self.negatives = CandidateSampler(negative_probabilities(vocabulary.counts, options))
 
@@ -59,7 +61,7 @@ class BlockMaker:
         starts = random.permutation(np.arange(first, last, len(run) * self._centres))[:, None] + run
         starts = starts[starts < last]
 
-        blocks = _empty_blocks(len(starts), (self.span, self.span, BLOCK, self.shared))
+        blocks = _empty_blocks(len(starts), self.widths)
         copy_frames(stream[0], starts - self.halo, blocks.words)
         copy_frames(stream[1], starts - self.halo, blocks.sentences)
         self.negatives.fill(blocks.negatives, random)

@@ -8,6 +8,7 @@ BLOCK = 16
 """Centre words in a block. They share its negatives."""
 
 NO_SENTENCE = -1
+SENTENCE_NUMBERS = 2**24  # they go round, as the fused engine compares them in float32
 
 MAX_UPDATE_NORM = 1.0
 """Summed updates overshoot on frequent rows, so each row's is clipped to this length."""

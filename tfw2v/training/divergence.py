@@ -25,7 +25,7 @@ class StopOnDivergence(keras.callbacks.Callback):
 
     def on_train_begin(self, logs: Any = None) -> None:
         """Note whether the model is new: an older one may start out worse than none on new text."""
-        self._is_new = self.model.schedule.passes == 0 and not self.model.frozen.any()
+        self._is_new = self.model.schedule.passes == 0 and not np.any(self.model.frozen)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         """Check the epoch's mean loss so far."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tfw2v.jit import entry_point, inlined
-from tfw2v.training.blocks import NO_SENTENCE
+from tfw2v.training.blocks import NO_SENTENCE, SENTENCE_NUMBERS
 from tfw2v.training.sampling import alias_table
 
 _BITS = 31  # of a random number, and of a chance
@@ -34,9 +34,10 @@ def _subsample(
     first = last = count
     begin = 0
     for sentence in range(len(ends)):
+        number = sentence % SENTENCE_NUMBERS
         for position in range(begin, ends[sentence]):
             word = np.uintp(ids[np.uintp(position)])  # unsigned indices need no check for a sign
-            out[0, np.uintp(count)], out[1, np.uintp(count)] = table[word, 1], sentence
+            out[0, np.uintp(count)], out[1, np.uintp(count)] = table[word, 1], number
             state, toss = _advance(state)
             count += toss < table[word, 0]
             if position < stop:

@@ -2,14 +2,14 @@
 
 import functools
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_count
 from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import Blocks, Rule
 from tfw2v.training.compiling import EngineSGD, settle
@@ -19,8 +19,20 @@ from tfw2v.training.network import Network
 from tfw2v.training.pair_maker import PairMaker
 from tfw2v.training.pipeline import block_dataset, pair_dataset
 from tfw2v.training.sampling import terms_per_pair
-from tfw2v.training.schedule import FollowFit
+from tfw2v.training.schedule import FollowFit, Schedule
 from tfw2v.training.team import AsOneReplica, undistributed
+
+
+class _Origin(NamedTuple):
+    """What a model notes on a dataset that it makes. A derived one, as by `take`, has none."""
+
+    corpus: Corpus
+    schedule: Schedule
+    meaning: tuple[Any, ...]
+
+
+def _origin(dataset: Any) -> _Origin | None:
+    return getattr(dataset, "tfw2v_origin", None)
 
 
 @keras.saving.register_keras_serializable(package="tfw2v")
@@ -62,8 +74,11 @@ class Word2Vec(Network):
             raise InputError("full softmax runs on stock Keras; use model.pairs(corpus)")
         maker = BlockMaker(corpus, self.vocabulary, self.options)
         self.team.require_same(corpus.identity)
-        steps = steps or self.engine.steps_per_epoch(len(corpus), maker.span + maker.shared)
-        dataset = block_dataset(maker, steps, self.schedule.next_pass, self.engine)
+        if steps is None:
+            steps = self.engine.steps_per_epoch(len(corpus), maker.span + maker.shared)
+        dataset = block_dataset(
+            maker, require_count("steps", steps), self.schedule.next_pass, self.engine
+        )
         return self._labelled(dataset, corpus)
 
     def pairs(
@@ -75,12 +90,13 @@ class Word2Vec(Network):
         """
         blocks = BlockMaker(corpus, self.vocabulary, self.options)
         maker = PairMaker(blocks, self._paths(), avoid_contexts)
-        dataset = pair_dataset(maker, batch_size, self.schedule.next_pass)
+        dataset = pair_dataset(
+            maker, require_count("batch_size", batch_size), self.schedule.next_pass
+        )
         return self._labelled(dataset, corpus)
 
     def _labelled(self, dataset: tf.data.Dataset, corpus: Corpus) -> tf.data.Dataset:
-        dataset.corpus, dataset.words_per_step = corpus, corpus.tokens_read / len(dataset)
-        dataset.schedule, dataset.made_for = self.schedule, self._meaning_of_batches()
+        dataset.tfw2v_origin = _Origin(corpus, self.schedule, self._meaning_of_batches())
         return dataset
 
     def _meaning_of_batches(self) -> tuple[Any, ...]:
@@ -139,7 +155,7 @@ class Word2Vec(Network):
         """Check that the data suits the way the model was compiled, and start the engine."""
         if not self.compiled:
             raise InputError("call model.compile() first")
-        if hasattr(dataset, "made_for") and dataset.made_for != self._meaning_of_batches():
+        if (origin := _origin(dataset)) and origin.meaning != self._meaning_of_batches():
             raise InputError(
                 "a model with other words or settings made this dataset; make it again"
             )
@@ -167,15 +183,16 @@ class Word2Vec(Network):
         self._prepare(x)
         if isinstance(keywords.get("validation_data"), Corpus):
             raise InputError("validation_data must be model.dataset(corpus) or model.pairs(corpus)")
-        ours = [FollowFit(getattr(x, "words_per_step", np.nan)), StopOnDivergence()]
+        corpus = origin.corpus if (origin := _origin(x)) else None
+        ours = [FollowFit(corpus.tokens_read / len(x) if corpus else np.nan), StopOnDivergence()]
         self.schedule.passes = max(self.schedule.passes, keywords.get("initial_epoch", 0))
         if isinstance(x, tf.data.Dataset):
             keywords.setdefault("shuffle", False)  # Keras would warn that it cannot
-        if hasattr(x, "made_for"):
+        if origin:
             keywords.setdefault("steps_per_epoch", len(x))  # or it opens two iterators an epoch
         with self.team.noticing_failure():
             if self.uses_engine and self.team.size > 1:
-                ours.append(self._start_merging(getattr(x, "corpus", None)))
+                ours.append(self._start_merging(corpus))
             return super().fit(x, *arguments, callbacks=[*ours, callbacks or []], **keywords)
 
     def _start_merging(self, corpus: Corpus | None) -> Merging:
@@ -197,7 +214,7 @@ class Word2Vec(Network):
     def evaluate(self, x: Any = None, *arguments: Any, **keywords: Any) -> Any:
         """Return the mean loss of a pair, on the same draws every time."""
         self._prepare(x)
-        with getattr(x, "schedule", self.schedule).evaluating(), self.team.noticing_failure():
+        with (_origin(x) or self).schedule.evaluating(), self.team.noticing_failure():
             return super().evaluate(x, *arguments, **keywords)
 
     def make_train_function(self, force: bool = False) -> None:
@@ -205,9 +222,11 @@ class Word2Vec(Network):
         is_new = force or self.train_function is None
         super().make_train_function(force)
         if is_new and self.uses_engine and self.steps_per_execution == 1 and not self.run_eagerly:
-            self.train_function = tf.function(
-                lambda batches: self.train_step(next(batches)), autograph=False
-            )
+            keras_way = self.train_function
+            in_graph = tf.function(lambda batches: self.train_step(next(batches)), autograph=False)
+            self.train_function = lambda batches: (
+                in_graph if isinstance(batches, tf.data.Iterator) else keras_way
+            )(batches)
 
     def train_step(self, data: Any) -> Any:
         """Train on one batch."""
@@ -225,7 +244,14 @@ class Word2Vec(Network):
             return super().test_step(data)
         return self._run_engine(data, tf.zeros([]), (False, False))
 
-    def _run_engine(self, blocks: Blocks, rate: Any, learn: tuple[bool, bool]) -> Any:
+    def predict_step(self, data: Any) -> Any:
+        """Return one batch's logits."""
+        if isinstance(data, Blocks):
+            raise InputError("predict takes model.pairs(corpus); for words, see predict_words")
+        return super().predict_step(data)
+
+    def _run_engine(self, data: Any, rate: Any, learn: tuple[bool, bool]) -> Any:
+        blocks = data if isinstance(data, Blocks) else data[0]  # `train_on_batch` adds labels
         self._prepare(blocks)
         decay = self.schedule.decay_within(self.optimizer.iterations, tf.shape(blocks.words)[0])
         loss, pairs = tf.unstack(self._stepper.step(blocks, rate, decay, learn))

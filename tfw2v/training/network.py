@@ -83,11 +83,14 @@ class Network(keras.Model):
 
     def _frozen_rows(self) -> np.ndarray:
         """Return, by input row, whether it is part of a frozen word's vector."""
+        words = np.ascontiguousarray(self.frozen)
+        if words.dtype != bool or words.shape != (len(self.vocabulary),):
+            raise InputError(f"model.frozen must be {len(self.vocabulary):,} bools, one a word")
         if not self.options.subwords:
-            return self.frozen
+            return words
         rows, offsets = self.input_rows
         frozen = np.zeros(self.input_embedding.input_dim, bool)
-        frozen[rows[np.repeat(self.frozen, np.diff(offsets))]] = True
+        frozen[rows[np.repeat(words, np.diff(offsets))]] = True
         return frozen
 
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
@@ -135,7 +138,7 @@ class Network(keras.Model):
 
     def _embed(self, rows: Any) -> Any:
         vectors = self.input_embedding(rows)
-        if not self.frozen.any():
+        if not np.any(self.frozen):
             return vectors
         held = tf.gather(self._frozen_rows(), rows)[..., None]
         return tf.where(held, tf.stop_gradient(vectors), vectors)
@@ -221,7 +224,7 @@ class Network(keras.Model):
     def from_config(cls, config: dict[str, Any]) -> Self:
         """Build a model of the right size, whose words `restore_parts` fills in."""
         options = dict(config)
-        trainable = options.pop("trainable_layers", [True, True])
+        trainable = options.pop("trainable_layers", [True, True])  # a model folder has none
         model = cls(Vocabulary([""] * options.pop("words")), **options)
         model.input_embedding.trainable, model.output_embedding.trainable = trainable
         return model

@@ -103,8 +103,6 @@ def pair_dataset(
     The number of pairs varies from draw to draw. The declared length leaves room for that,
     and further draws fill what is left of it.
     """
-    if not isinstance(batch_size, int | np.integer) or batch_size < 1:
-        raise InputError(f"batch_size must be a whole number of at least 1; got {batch_size!r}")
     blocks = maker.blocks
     candidates = len(blocks.corpus) * 2 * blocks.halo * (1 + blocks.options.negatives)
     steps = min(-(-candidates // _CANDIDATES_PER_STEP), len(blocks.corpus))

@@ -82,7 +82,7 @@ def train(
     _report_choices(model, epochs, settings.get("engine"))
     callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
     if output is None:
-        _fit(model, _dataset(model, corpus), epochs, callbacks, verbose)
+        _fit(model, _dataset(model, corpus), corpus.tokens_read, epochs, callbacks, verbose)
     else:
         _fit_and_save(model, corpus, run, epochs, output, callbacks, verbose)
     if old is not None:
@@ -130,14 +130,16 @@ def _dataset(model: Word2Vec, corpus: Corpus, steps: int | None = None) -> Any:
     return model.dataset(corpus, steps) if model.uses_engine else model.pairs(corpus)
 
 
-def _fit(model: Word2Vec, dataset: Any, epochs: int, callbacks: list[Any], verbose: int) -> None:
+def _fit(
+    model: Word2Vec, dataset: Any, words: int, epochs: int, callbacks: list[Any], verbose: int
+) -> None:
     """Run from wherever the optimizer's step count stands."""
     epoch, step = divmod(int(model.optimizer.iterations.numpy()), len(dataset))
     model.schedule.passes += epoch
     if epoch or step:
         _log.info("Resuming at %.1f%% of the run", 100 * (epoch + step / len(dataset)) / epochs)
     keywords = {"callbacks": callbacks, "verbose": verbose}
-    with model.schedule.spanning(epochs, len(dataset), dataset.words_per_step):
+    with model.schedule.spanning(epochs, len(dataset), words / len(dataset)):
         if step:
             model.fit(dataset.skip(step), initial_epoch=epoch, epochs=epoch + 1, **keywords)
         model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)
@@ -170,7 +172,7 @@ def _fit_and_save(
     dataset = _dataset(model, corpus, steps)
     saver = checkpoints.Checkpoints(folder, run.checkpoint_seconds, identity, len(dataset))
     with saver.catching_signals():
-        _fit(model, dataset, epochs, [saver, *callbacks], verbose)
+        _fit(model, dataset, corpus.tokens_read, epochs, [saver, *callbacks], verbose)
         if model.team.is_chief:
             save_model(model, output)
             MODEL.remove(folder)

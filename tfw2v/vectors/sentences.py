@@ -1,6 +1,6 @@
 """One vector for each of many texts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,9 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.text.numbering import END, Numbering, number_sentences
-from tfw2v.text.texts import as_chunks, strings_of
+from tfw2v.text.texts import as_chunks, is_dataset_or_table, is_token_list, strings_of
 from tfw2v.text.tokenizing import number_text
 from tfw2v.vectors.means import mean_rows
-
-
-def _is_token_list(item: Any) -> bool:
-    return isinstance(item, Iterable) and not isinstance(item, str | bytes)
 
 
 def _numbered(vocabulary: Vocabulary, texts: Any) -> tuple[np.ndarray, Numbering]:
@@ -22,10 +18,8 @@ def _numbered(vocabulary: Vocabulary, texts: Any) -> tuple[np.ndarray, Numbering
     if isinstance(texts, str | bytes):
         raise InputError("expected a list of texts; got one string")
     tokens = Numbering()
-    items = (
-        texts if hasattr(texts, "as_numpy_iterator") or hasattr(texts, "columns") else list(texts)
-    )
-    if isinstance(items, list) and items and _is_token_list(items[0]):
+    items = texts if is_dataset_or_table(texts) else list(texts)
+    if isinstance(items, list) and items and is_token_list(items[0]):
         chunks = list(number_sentences(items, tokens, vocabulary.spelling))
     else:
         lines = (text.replace("\n", " ").replace("\r", " ") for text in strings_of(items))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary, Word
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_count
 from tfw2v.files import PathLike
 from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
 from tfw2v.vectors.sentences import sentence_means, tokenize
@@ -28,14 +28,10 @@ def as_list(queries: Any) -> list[Any]:
     return [queries] if is_vector or isinstance(queries, str | numbers.Integral) else list(queries)
 
 
-def _count(name: str, value: Any, lowest: int) -> int:
-    if not isinstance(value, numbers.Integral) or int(value) < lowest:
-        raise InputError(f"{name} must be a whole number of at least {lowest}; got {value!r}")
-    return int(value)
-
-
 def _first_rows(restrict_vocab: int | None) -> slice:
-    return slice(None if restrict_vocab is None else _count("restrict_vocab", restrict_vocab, 1))
+    return slice(
+        None if restrict_vocab is None else require_count("restrict_vocab", restrict_vocab, 1)
+    )
 
 
 def _named(vocabulary: Vocabulary, ids: Any, scores: Any, left_out: Any, topn: int) -> Neighbors:
@@ -48,7 +44,7 @@ def top_words(
 ) -> Neighbors:
     """Return the (word, score) pairs with the highest of [V] scores."""
     skipped = set(map(vocabulary.find, left_out))
-    ids, top = best(scores, _count("topn", topn, 0) + len(skipped))
+    ids, top = best(scores, require_count("topn", topn, 0) + len(skipped))
     return _named(vocabulary, ids.tolist(), top.tolist(), skipped, topn)
 
 
@@ -256,7 +252,10 @@ class WordVectors:
             )
         table = self.vectors[rows]
         return nearest(
-            table, self.inverse_lengths[rows], unit(queries), min(_count("k", k, 0), len(table))
+            table,
+            self.inverse_lengths[rows],
+            unit(queries),
+            min(require_count("k", k, 0), len(table)),
         )
 
     def neighbors(
@@ -265,7 +264,7 @@ class WordVectors:
         """Return `most_similar` for each of many words, many times faster than a loop."""
         words = as_list(words)
         rows = map(self.vocabulary.find, words)
-        found = self.nearest(self[words], _count("topn", topn, 0) + 1, restrict_vocab)
+        found = self.nearest(self[words], require_count("topn", topn, 0) + 1, restrict_vocab)
         return [
             _named(self.vocabulary, ids, top, {row}, topn)
             for row, ids, top in zip(rows, *(part.tolist() for part in found), strict=True)

@@ -11,6 +11,7 @@ from tfw2v.errors import InputError
 from tfw2v.machine import usable_cores
 from tfw2v.options import MachineOptions
 from tfw2v.training.blocks import BLOCK, Engine, Rule
+from tfw2v.training.engines.fused.engine import FusedEngine
 from tfw2v.training.engines.graph import GraphEngine
 from tfw2v.training.engines.replicated import ReplicatedEngine
 from tfw2v.training.team import Team, undistributed
@@ -93,6 +94,4 @@ class EngineChoice:
             return GraphEngine(tables, rule, group_size(words, self.gpu), xla, products)
         if xla:
             raise InputError("the fused engine is compiled by numba; for XLA pass engine='graph'")
-        from tfw2v.training.engines.fused.engine import FusedEngine  # imports numba
-
         return FusedEngine(tables, rule, max(self.threads // (len(self.team.devices) or 1), 1))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfw2v.training.blocks import BLOCK, Blocks, Rule
+from tfw2v.training.blocks import Blocks, Rule
 from tfw2v.training.engines.fused.kernel import Tables, train_blocks
 from tfw2v.training.engines.fused.scratch import Scratch, make_scratch
 
@@ -22,7 +22,7 @@ _BLOCKS_PER_THREAD = 512  # at least; on a tiny corpus, threads cost quality and
 
 @contextlib.contextmanager
 def _memory_of(variable: tf.Variable) -> Iterator[np.ndarray]:
-    """Yield a writable view of a variable's own buffer, in constant time."""
+    """Yield a writable view of a variable's own buffer, in constant time. It locks nothing."""
     # A sparse read gives the variable a private buffer if any tensor shares it, so a snapshot
     # that a callback took stays as it was. It also makes reads copy, which we turn off again.
     variable.sparse_read([0])
@@ -46,8 +46,7 @@ class FusedEngine:
     def __init__(self, tables: Any, rule: Rule, threads: int) -> None:
         (self._inputs, self._outputs), self._rule, self._threads = tables, rule, threads
         self._helpers = ThreadPoolExecutor(threads, "tfw2v")
-        self._scratch: list[Scratch] = []
-        self._scratch_shape = 0, 0, 0
+        self._scratch: dict[tuple[int, ...], list[Scratch]] = {}
         self._advised: set[int] = set()
 
     def step(self, blocks: Blocks, rate: Any, decay: Any, learn: tuple[bool, bool]) -> tf.Tensor:
@@ -69,18 +68,14 @@ class FusedEngine:
             try:
                 totals = [work(own)]
             finally:
-                wait(helping)  # no thread may outlive our hold on the tables
+                wait(helping)  # the views are valid only inside this block
             totals += [future.result() for future in helping]
             return np.sum(totals, axis=0).astype(np.float32)
 
     def _scratch_for(self, blocks: Blocks, tables: Tables) -> list[Scratch]:
         threads = min(self._threads, max(len(blocks.words) // _BLOCKS_PER_THREAD, 1))
-        span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
-        if (span, shared, threads) != self._scratch_shape:
-            rule = self._rule
-            inputs = (span if rule.cbow else BLOCK) * np.diff(rule.subwords.offsets).max(initial=1)
-            rows = max(inputs, span * rule.paths.shape[1] if rule.hierarchical else span + shared)
-            sizes = tables.outputs.shape, span, min(int(rows), len(tables.inputs))
-            self._scratch = [make_scratch(*sizes, threads) for _ in range(threads)]
-            self._scratch_shape = span, shared, threads
-        return self._scratch
+        hot_rows = threads == 2  # hot_rows.py says why
+        kept = self._scratch.setdefault((*(field.shape[1] for field in blocks), hot_rows), [])
+        while len(kept) < threads:
+            kept.append(make_scratch(self._rule, tables.outputs, blocks, hot_rows))
+        return kept[:threads]

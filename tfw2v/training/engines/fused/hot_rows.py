@@ -65,19 +65,19 @@ def share_all(table: Table) -> None:
 @inlined
 def locate(rows: Rows, count: int, table: Table, block: int, work: Work) -> int:
     """Note where each row lies and which to prefetch; return how many are due to be shared."""
-    due, waiting = 0, work.wanted[0]
+    due, waiting = 0, work.waiting[0]
     for slot in range(count):
         row = rows.ids[slot]
         is_hot = row < table.hot
         is_due = is_hot & ((row + block) & (_USES - 1) == 0)
         copy, shared = at(table.copies, row * table.width), at(table.shared, row * table.dim)
         rows.addresses[slot] = choose(is_hot, address_of(copy), address_of(shared))
-        table.due[due], work.wanted[waiting + 1] = row, address_of(shared)
+        table.due[due], work.to_prefetch[waiting] = row, address_of(shared)
         due += is_due
         waiting += is_due | (not is_hot)
-    work.wanted[0] = waiting
+    work.waiting[0] = waiting
     store(rows.negative, count * LANES, splat(0))
     for slot in range(count, count + TILE_ROWS):  # fill up the last tile
         rows.addresses[slot] = work.spare
-        store(rows.positive, slot * LANES, splat(0))
+        store(rows.weights, slot * LANES, splat(0))
     return due

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfw2v import jit
 from tfw2v.jit import entry_point, inlined
 from tfw2v.training import blocks as blocks_module
 from tfw2v.training.engines.fused.hot_rows import locate, share_all, share_due, take_copies
@@ -38,7 +39,10 @@ def _require_ids_below(limit: int, field: np.ndarray, first: int, stop: int) -> 
 
 def _make_kernel() -> Any:
     # numba checks only this file before it trusts its cache, but it keys on closure variables.
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(blocks_module.__file__)]
+    sources = [
+        *sorted(Path(__file__).parent.glob("*.py")),
+        *(Path(str(m.__file__)) for m in (blocks_module, jit)),
+    ]
     version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
     def train_blocks(
@@ -48,8 +52,9 @@ def _make_kernel() -> Any:
         """Train on runs of blocks until none is unclaimed; return their loss and pairs."""
         _ = version
         count, work = len(blocks.words), work_in(scratch, tables.inputs.shape[1])
-        both = table_in(scratch, tables.inputs, 0), table_in(scratch, tables.outputs, 1)
-        for table in both:
+        input_table = table_in(scratch, tables.inputs, 0)
+        output_table = table_in(scratch, tables.outputs, 1)
+        for table in input_table, output_table:
             take_copies(table)
         plan = new_list(scratch), 0, new_list(scratch), 0
         loss = pairs = 0.0
@@ -61,20 +66,20 @@ def _make_kernel() -> Any:
                 for ids in blocks.words, blocks.negatives:
                     _require_ids_below(len(tables.outputs), ids, block, end)
             inputs, outputs = new_list(scratch), new_list(scratch)
-            input_count = output_count = inputs_due = outputs_due = work.wanted[0] = 0
+            input_count = output_count = inputs_due = outputs_due = work.waiting[0] = 0
             if block < count:
                 planned = plan_block(inputs, outputs, blocks, block, end, rule, scratch)
                 input_count, output_count, lane_pairs = planned
-                outputs_due = locate(outputs, output_count, both[1], block, work)
-                inputs_due = locate(inputs, input_count, both[0], block, work)
+                outputs_due = locate(outputs, output_count, output_table, block, work)
+                inputs_due = locate(inputs, input_count, input_table, block, work)
                 pairs += total(lane_pairs)
             if previous >= 0:
                 loss += total(update_block(plan, tables, rule, rates[previous], work))
-            share_due(both[0], inputs_due)
-            share_due(both[1], outputs_due)
+            share_due(input_table, inputs_due)
+            share_due(output_table, outputs_due)
             plan = inputs, input_count, outputs, output_count
             previous, block = block, block + 1
-        for table in both:
+        for table in input_table, output_table:
             share_all(table)
         return loss, pairs
 

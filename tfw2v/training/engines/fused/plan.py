@@ -32,7 +32,7 @@ _GOLDEN = 0x9E3779B97F4A7C15 - 2**64  # Fibonacci hashing
 @inlined
 def _slot(rows: Rows, row: int, count: int) -> tuple[int, int]:
     """Find or add `row` in a list of `count`; return where its weights are and the new count."""
-    store(rows.positive, count * LANES, splat(0))
+    store(rows.weights, count * LANES, splat(0))
     store(rows.negative, count * LANES, splat(0))
     rows.ids[count], entry = row, row * _GOLDEN >> 32
     while True:
@@ -60,7 +60,7 @@ def _list_words(rows: Rows, words: Any, weights: Any, span: int) -> int:
         if nonzero_bits(amount):
             place, count = _slot(rows, words[position], count)
             rows.slots[position] = place // LANES
-            _add(rows.positive, place, amount)
+            _add(rows.weights, place, amount)
     return count
 
 
@@ -77,8 +77,8 @@ def _list_inputs(rows: Rows, words: Any, weights: Any, span: int, subwords: Any)
             share = amount / splat(stop - first)
             for entry in range(first, stop):
                 place, count = _slot(rows, subwords.rows[entry], count)
-                _add(rows.positive, place, amount)
-                _add(rows.negative, place, share)
+                _add(rows.weights, place, amount)
+                _add(rows.shares, place, share)
     return count
 
 
@@ -117,7 +117,7 @@ def _add_negatives(
     for draw in range(shared):
         place, count = _slot(rows, negatives[draw], count)
         # A negative does not count against the pairs whose true word it is.
-        _add(rows.negative, place, (pairs - load(rows.positive, place)) * share)
+        _add(rows.negative, place, (pairs - load(rows.weights, place)) * share)
     return count
 
 
@@ -134,7 +134,7 @@ def _list_nodes(rows: Rows, words: Any, weights: Any, span: int, paths: Any) -> 
                 if turn < 0:
                     break
                 place, count = _slot(rows, turn >> 1, count)
-                _add(rows.negative if turn & 1 else rows.positive, place, amount)
+                _add(rows.negative if turn & 1 else rows.weights, place, amount)
     return count
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfw2v.jit import aligned, inlined
-from tfw2v.training.blocks import BLOCK
+from tfw2v.training.blocks import BLOCK, Blocks, Rule
 from tfw2v.training.engines.fused.simd import LANES, at, splat, store
 from tfw2v.training.engines.fused.terms import DEPTH
 from tfw2v.training.engines.fused.tiles import SCORE_ROWS, TILE_ROWS
@@ -20,10 +20,11 @@ class Rows(NamedTuple):
     ids: Any
     slots: Any  # by position in the block
     addresses: Any
-    # [slot, lane]. Outputs: how often the pair counts as a positive, and as a negative.
-    # Inputs: how often the row is in the lane's mean, and what it weighs there.
-    positive: Any
-    negative: Any
+    # [slot, lane]. Outputs: how often the pair counts as a positive, and later its gradient.
+    # Inputs: how often the row is in the lane's mean. Either way, what its change is weighed by.
+    weights: Any
+    negative: Any  # outputs only: how often the pair counts as a negative
+    shares: Any  # inputs only, in the same memory: what the row weighs in the lane's mean
     # A hash table from ids to `base` + slot. Each list has a higher base, so none clears it.
     seen: Any
     mask: int
@@ -56,13 +57,14 @@ class Work(NamedTuple):
     lanes_along: Any
     by_lane: Any  # the hidden vectors, transposed
     weights: Any  # [term, lane], across slots
-    lanes: Any  # by term: a bit for each lane in which it has weight
-    terms: Any
+    lane_masks: Any  # by term: a bit for each lane in which it has weight
+    chosen: Any  # a passing list, of terms or of addresses
     tile: Any  # [SCORE_ROWS, LANES]
     trial: Any  # [TILE_ROWS, width]
     trial_addresses: Any
     spare: int  # the address of a row that fills tiles up, and takes unwanted updates
-    wanted: Any  # how many rows are still to prefetch, then their addresses
+    to_prefetch: Any  # addresses
+    waiting: Any  # [1], how many of them are left
 
 
 class Scratch(NamedTuple):
@@ -71,7 +73,7 @@ class Scratch(NamedTuple):
     ids: np.ndarray
     slots: np.ndarray
     addresses: np.ndarray
-    positive: np.ndarray
+    weights: np.ndarray
     negative: np.ndarray
     seen: np.ndarray
     lists_made: np.ndarray
@@ -82,10 +84,13 @@ class Scratch(NamedTuple):
     due: np.ndarray
     rows_across: np.ndarray
     rows_along: np.ndarray
-    lanes: np.ndarray
+    lane_rows: np.ndarray
     by_lane: np.ndarray
-    weights: np.ndarray
-    indices: np.ndarray
+    staged_weights: np.ndarray
+    lane_masks: np.ndarray
+    chosen: np.ndarray
+    waiting: np.ndarray
+    to_prefetch: np.ndarray
     tile: np.ndarray
     trial: np.ndarray
     trial_addresses: np.ndarray
@@ -97,17 +102,24 @@ def _floats(*shape: int) -> np.ndarray:
     return array
 
 
-def make_scratch(shape: tuple[int, ...], span: int, most_rows: int, threads: int) -> Scratch:
-    """Allocate for blocks of `span` words that touch up to `most_rows` rows of a table."""
-    (words, dim), slots = shape, most_rows + SCORE_ROWS
-    width = -(-dim // LANES) * LANES
-    hot = min(words, _HOT_ROWS) if threads == 2 else 0  # hot_rows.py says why
+def _most_rows(rule: Rule, span: int, shared: int) -> int:
+    """Return how many rows of one table a block's plan can list."""
+    inputs = (span if rule.cbow else BLOCK) * np.diff(rule.subwords.offsets).max(initial=1)
+    outputs = span * rule.paths.shape[1] if rule.hierarchical else span + shared
+    return int(min(max(inputs, outputs), len(rule.frozen)))
+
+
+def make_scratch(rule: Rule, outputs: np.ndarray, blocks: Blocks, hot_rows: bool) -> Scratch:
+    """Allocate for blocks as wide as these, with or without private copies of frequent rows."""
+    (words, dim), span = outputs.shape, blocks.words.shape[1]
+    slots = _most_rows(rule, span, blocks.negatives.shape[1]) + SCORE_ROWS
+    hot, width = min(words, _HOT_ROWS) * hot_rows, -(-dim // LANES) * LANES
     trial = _floats(TILE_ROWS + 1, width)
     return Scratch(
         ids=np.zeros((4, slots), np.int32),
         slots=np.zeros((4, span), np.int32),
         addresses=np.zeros((4, slots), np.intp),
-        positive=_floats(4, slots * LANES),
+        weights=_floats(4, slots * LANES),
         negative=_floats(4, slots * LANES),
         seen=np.full(max(2 << slots.bit_length(), 2048), -1, np.intp),
         lists_made=np.zeros(1, np.intp),
@@ -118,10 +130,13 @@ def make_scratch(shape: tuple[int, ...], span: int, most_rows: int, threads: int
         due=np.zeros((2, slots), np.int32),
         rows_across=_floats(slots // DEPTH, width),
         rows_along=_floats(SCORE_ROWS, width),
-        lanes=_floats(DEPTH, BLOCK * width),
+        lane_rows=_floats(DEPTH, BLOCK * width),
         by_lane=_floats(width, LANES),
-        weights=_floats(slots, LANES),
-        indices=np.zeros((3, 2 * slots + BLOCK), np.intp),
+        staged_weights=_floats(slots, LANES),
+        lane_masks=np.zeros(slots, np.intp),
+        chosen=np.zeros(slots + BLOCK, np.intp),
+        waiting=np.zeros(1, np.intp),
+        to_prefetch=np.zeros(2 * slots, np.intp),
         tile=_floats(SCORE_ROWS, LANES),
         trial=trial,
         trial_addresses=np.array([row.ctypes.data for row in trial], np.intp),
@@ -142,7 +157,8 @@ def new_list(scratch: Scratch) -> Rows:
         ids=_part(scratch.ids, which),
         slots=_part(scratch.slots, which),
         addresses=_part(scratch.addresses, which),
-        positive=_part(scratch.positive, which),
+        weights=_part(scratch.weights, which),
+        shares=_part(scratch.negative, which),
         negative=_part(scratch.negative, which),
         seen=at(scratch.seen, 0),
         mask=len(scratch.seen) - 1,
@@ -170,13 +186,14 @@ def work_in(scratch: Scratch, dim: int) -> Work:
         width=scratch.trial.shape[1],
         rows_across=at(scratch.rows_across, 0),
         rows_along=at(scratch.rows_along, 0),
-        lanes_across=at(scratch.lanes, 0),
-        lanes_along=_part(scratch.lanes, DEPTH - 1),
+        lanes_across=at(scratch.lane_rows, 0),
+        lanes_along=_part(scratch.lane_rows, DEPTH - 1),
         by_lane=at(scratch.by_lane, 0),
-        weights=at(scratch.weights, 0),
-        lanes=_part(scratch.indices, 0),
-        terms=_part(scratch.indices, 1),
-        wanted=_part(scratch.indices, 2),
+        weights=at(scratch.staged_weights, 0),
+        lane_masks=at(scratch.lane_masks, 0),
+        chosen=at(scratch.chosen, 0),
+        waiting=at(scratch.waiting, 0),
+        to_prefetch=at(scratch.to_prefetch, 0),
         tile=at(scratch.tile, 0),
         trial=at(scratch.trial, 0),
         trial_addresses=at(scratch.trial_addresses, 0),

@@ -13,10 +13,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from tfw2v.jit import inlined
+from tfw2v.jit import LINE, inlined
 
 LANES = 16
-_CACHE_LINE = 64
+_CACHE_LINE = 4 * LINE
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
 VECTOR = ir.VectorType(FLOAT, LANES)
 INT_VECTOR = ir.VectorType(INT, LANES)

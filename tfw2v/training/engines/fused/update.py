@@ -37,10 +37,10 @@ from tfw2v.training.engines.fused.tiles import (
 @inlined
 def _prefetch_some(rows: int, work: Work) -> None:
     """Fetch a few of the next block's rows. Many at once would stall the core."""
-    waiting = work.wanted[0]
-    work.wanted[0] = max(waiting - rows, 0)
-    for place in range(waiting, work.wanted[0], -1):
-        prefetch(work.wanted[place], 4 * work.dim)
+    waiting = work.waiting[0]
+    work.waiting[0] = max(waiting - rows, 0)
+    for place in range(waiting - 1, work.waiting[0] - 1, -1):
+        prefetch(work.to_prefetch[place], 4 * work.dim)
 
 
 @inlined
@@ -49,7 +49,7 @@ def _stage_weights(weights: Any, first: int, stop: int, work: Work) -> None:
         place = term * DEPTH * LANES
         weight = across(load(weights, place), load(weights, place + (DEPTH - 1) * LANES))
         store(work.weights, term * LANES, weight)
-        work.lanes[term] = nonzero_bits(weight)
+        work.lane_masks[term] = nonzero_bits(weight)
 
 
 @compiled
@@ -58,12 +58,12 @@ def _gather(count: int, work: Work) -> None:
     for lane in range(0, BLOCK, TILE_ROWS):
         used, tile = 0, (2**TILE_ROWS - 1) << lane
         for term in range((count + DEPTH - 1) // DEPTH):
-            work.terms[used] = term
-            used += work.lanes[term] & tile != 0
+            work.chosen[used] = term
+            used += work.lane_masks[term] & tile != 0
         _prefetch_some(3, work)
         out = at(work.lanes_across, lane // DEPTH * work.width)
         along, weights = at(work.lanes_along, lane * work.width), at(work.weights, lane)
-        gather_tile(out, along, weights, work.rows_across, work.terms, used, work.dim)
+        gather_tile(out, along, weights, work.rows_across, work.chosen, used, work.dim)
 
 
 @compiled
@@ -102,7 +102,7 @@ def _lane_lengths(work: Work) -> Any:
 def _scatter(rows: Rows, start: int, stop: int, lengths: Any, work: Work) -> None:
     """Add to some listed rows their weighted sums of the staged lanes, clipped."""
     for first in range(start, stop, TILE_ROWS):
-        weights = at(rows.positive, first * LANES)
+        weights = at(rows.weights, first * LANES)
         lanes, may_be_long = 0, False
         for row in range(TILE_ROWS):
             weight = load(weights, row * LANES)
@@ -120,21 +120,21 @@ def _scatter(rows: Rows, start: int, stop: int, lengths: Any, work: Work) -> Non
 def _form_hidden(inputs: Rows, count: int, rule: Any, work: Work) -> None:
     """Stage each lane's hidden vector, and its transpose."""
     if rule.cbow or len(rule.subwords.rows):
-        weights = inputs.negative if len(rule.subwords.rows) else inputs.positive
+        weights = inputs.shares if len(rule.subwords.rows) else inputs.weights
         half, sizes = splat(0.5), splat(0)
         for slot in range(count):
             sizes = sizes + load(weights, slot * LANES)
         share = splat(1) / if_less(sizes, half, half, sizes)  # an idle lane's size is zero
         for slot in range(count):
-            store(inputs.negative, slot * LANES, load(weights, slot * LANES) * share)
+            store(inputs.shares, slot * LANES, load(weights, slot * LANES) * share)
         for first in range(0, count, SCORE_ROWS):
             _stage_some(inputs, first, min(first + SCORE_ROWS, count), work)
-        _stage_weights(inputs.negative, 0, count, work)
+        _stage_weights(inputs.shares, 0, count, work)
         _gather(count, work)
     else:  # a mean of one row is that row
         for lane in range(BLOCK):
-            work.terms[lane] = inputs.addresses[inputs.slots[lane]]
-        stage_rows(work.lanes_across, work.lanes_along, work.terms, BLOCK, work.dim)
+            work.chosen[lane] = inputs.addresses[inputs.slots[lane]]
+        stage_rows(work.lanes_across, work.lanes_along, work.chosen, BLOCK, work.dim)
     for column in range(0, work.width // DEPTH, LANES):
         transpose_tile(at(work.by_lane, column * LANES), at(work.lanes_along, column), work.width)
 
@@ -161,11 +161,11 @@ def update_block(plan: Any, tables: Any, rule: Any, rate: float, work: Work) -> 
         for slot in range(first, stop):
             place, score = slot * LANES, load(work.tile, (slot - first) * LANES)
             pair_loss, gradient = logistic(
-                score, load(outputs.positive, place), load(outputs.negative, place)
+                score, load(outputs.weights, place), load(outputs.negative, place)
             )
             loss = loss + pair_loss
-            store(outputs.positive, place, gradient * splat(rate))
-        _stage_weights(outputs.positive, first, stop, work)
+            store(outputs.weights, place, gradient * splat(rate))
+        _stage_weights(outputs.weights, first, stop, work)
         if tables.train_outputs:
             _scatter(outputs, first, stop, lengths, work)
     if tables.train_inputs:
@@ -175,5 +175,5 @@ def update_block(plan: Any, tables: Any, rule: Any, rate: float, work: Work) -> 
                 inputs.addresses[slot] = work.spare
         # As in the C tool, each row of a mean gets the whole change.
         _scatter(inputs, 0, input_count, _lane_lengths(work), work)
-    _prefetch_some(work.wanted[0], work)
+    _prefetch_some(work.waiting[0], work)
     return loss

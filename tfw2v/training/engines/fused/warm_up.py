@@ -8,11 +8,12 @@ from tfw2v.training.engines.fused.scratch import make_scratch
 
 if __name__ == "__main__" and train_blocks.stats.cache_path:
     ids, table = np.zeros((0, BLOCK), np.int32), np.zeros((1, 1), np.float32)
+    blocks, rule = Blocks(ids, ids, ids, ids), Rule(False, False, 1.0, ids, np.zeros(1, bool))
     train_blocks(
-        Blocks(ids, ids, ids, ids),
+        blocks,
         Tables(table, table, True, True),
-        Rule(False, False, 1.0, ids, np.zeros(1, bool)),
+        rule,
         np.zeros(0, np.float32),
         np.zeros(1, np.intp),
-        make_scratch(table.shape, BLOCK, BLOCK, 1),
+        make_scratch(rule, table, blocks, hot_rows=False),
     )

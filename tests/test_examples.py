@@ -92,6 +92,11 @@ def test_classifier(model_folder, cluster_file, monkeypatch):
     assert history.history["val_accuracy"][-1] > 0.9
 
 
+def test_profile(cluster_file):
+    report = run_python(ROOT / "scripts/benchmark_profile.py", cluster_file, "--epochs", 1).stdout
+    assert re.search(r"serial share of all work \d", report)
+
+
 def test_benchmark(example_files):
     table = run_python(
         ROOT / "scripts/benchmark.py",

@@ -18,6 +18,9 @@ LONGEST_SPELLING = 24
 _GENSIM_NAMES = {
     "vector_size": "dim",
     "size": "dim",
+    "sg": "architecture",
+    "hs": "objective",
+    "iter": "epochs",
     "negative": "negatives",
     "alpha": "learning_rate",
     "ns_exponent": "exponent",
@@ -324,13 +327,18 @@ def pick(keywords: Mapping[str, Any], *groups: type[Options]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if name in names}
 
 
+def meant_by(name: str, known: Iterable[str]) -> str | None:
+    """Return the known option that a misspelt one, or one of gensim's, stands for."""
+    return next(iter(difflib.get_close_matches(_GENSIM_NAMES.get(name, name), known, n=1)), None)
+
+
 def parse(keywords: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...]:
     """Share keywords out to one checked instance of each group, and refuse any left over."""
     known = [field.name for group in groups for field in dataclasses.fields(group)]
     for name in keywords:
         if name not in known:
-            near = difflib.get_close_matches(_GENSIM_NAMES.get(name, name), known, n=1)
-            hint = f"did you mean {near[0]!r}?" if near else f"here they are {', '.join(known)}"
+            near = meant_by(name, known)
+            hint = f"did you mean {near!r}?" if near else f"here they are {', '.join(known)}"
             raise InputError(f"{name!r} is not an option; {hint}")
     return tuple(group(**pick(keywords, group)) for group in groups)
 

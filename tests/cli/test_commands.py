@@ -132,6 +132,7 @@ def test_tables_align_and_show_words_as_text(cli):
         ("train text.txt -o m", "lower --min-count"),
         ("train text.txt -o m --min-count 1 --dim 9999999999", "GB of memory"),
         ("train text.txt -o m --dim 0", "dim must be"),
+        ("train text.txt -o m --workers 2", "--threads"),
         ("train text.txt -o m --dim x", "--dim"),
         ("train text.txt -o m --engine gpu", "--engine"),
         ("train text.txt -o m --encoding klingon", "not a known encoding"),

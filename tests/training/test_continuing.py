@@ -60,3 +60,12 @@ def test_new_words_are_spelt_as_the_old_ones_were(model_folder):
     assert set(new) - set(tfw2v.load_vectors(model_folder)) == {"new"}
     with pytest.raises(tfw2v.InputError, match="--tokenizer whitespace"):
         tfw2v.train(iter(["The King"] * 9), start_from=tfw2v.WordVectors(["King"], [[1.0]]))
+
+
+@pytest.mark.parametrize(("sentences", "epochs"), [(100, 3), (6000, 11), (None, 50)])
+def test_a_small_addition_gets_few_epochs(model_folder, sentences, epochs):
+    old = tfw2v.load_model(model_folder)
+    if sentences is None:  # plain vectors say nothing of an earlier text
+        old, sentences = tfw2v.WordVectors(old.vocabulary.words, old.vectors.vectors), 100
+    model = tfw2v.train(planted_clusters(1, sentences=sentences), start_from=old)
+    assert len(model.history.epoch) == epochs

@@ -1,5 +1,6 @@
 import itertools
 import math
+import os
 from pathlib import Path
 
 import keras
@@ -301,3 +302,23 @@ def test_single_batches_train_but_do_not_predict(corpus):
     assert model.evaluate(dataset, verbose=0) < 0.8 * before
     with pytest.raises(tfw2v.InputError, match="predict takes"):
         model.predict(dataset, verbose=0)
+
+
+def test_batching_the_batches_is_refused(corpus):
+    model = compiled(corpus)
+    for run in model.fit, model.evaluate:
+        with pytest.raises(tfw2v.InputError, match="already in batches"):
+            run(model.dataset(corpus).batch(32), verbose=0)
+
+
+def test_a_clone_says_that_it_has_no_words(corpus):
+    clone = keras.models.clone_model(compiled(corpus))
+    for use in (
+        lambda: clone.vectors,
+        lambda: clone.dataset(corpus),
+        lambda: clone.save("clone.keras"),
+        lambda: tfw2v.save_model(clone, "clone"),
+    ):
+        with pytest.raises(tfw2v.InputError, match="clone_model"):
+            use()
+    assert not os.listdir()

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,8 +10,14 @@ import tfw2v
 from tfw2v.cli import demo, queries, training, transfer
 from tfw2v.cli.terminal import ShowLog, complain
 from tfw2v.errors import Tfw2vError
+from tfw2v.options import meant_by
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for command in (
     demo.demo,
     training.train,
@@ -45,6 +51,16 @@ def _describe(error: Exception) -> str:
     return "out of memory" if isinstance(error, MemoryError) else str(error)
 
 
+def _usage_mistake(error: Any) -> str:
+    """Suggest our flag for one of gensim's, where typer would go by the spelling."""
+    if hasattr(error, "possibilities") and error.ctx:
+        flags = [flag for parameter in error.ctx.command.params for flag in parameter.opts]
+        known = {flag[2:].replace("-", "_"): flag for flag in flags if flag.startswith("--")}
+        near = meant_by(error.option_name.lstrip("-").replace("-", "_"), known)
+        error.possibilities = [known[near]] if near else None
+    return error.format_message()
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit."""
     log = logging.getLogger("tfw2v")
@@ -53,7 +69,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         sys.exit(app(arguments, prog_name="tfw2v", standalone_mode=False))
     except typer.TyperException as error:
-        complain(error.format_message())
+        complain(_usage_mistake(error))
         sys.exit(2)
     except (Tfw2vError, OSError, MemoryError) as error:
         complain(_describe(error))

@@ -31,7 +31,7 @@ def _rounded(neighbors: "Neighbors") -> "Neighbors":
 @with_options(VectorFileOptions)
 def similar(
     model: Model,
-    words: Annotated[list[str], typer.Argument(metavar="WORD...")],
+    words: Annotated[list[str], typer.Argument(metavar="WORD")],
     k: TopK = 10,
     as_json: AsJson = False,
     **options: Any,
@@ -87,9 +87,7 @@ def _score_json(score: "Score") -> dict[str, Any]:
 @with_options(VectorFileOptions, EvaluationOptions)
 def evaluate(
     model: Model,
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Analogies or word pairs.")
-    ],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Analogies or word pairs.")],
     as_json: AsJson = False,
     **options: Any,
 ) -> None:

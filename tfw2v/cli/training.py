@@ -18,7 +18,7 @@ from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, parse
 
 Inputs = Annotated[
     list[str],
-    typer.Argument(metavar="INPUT...", help="Files, folders, patterns, or - for standard input."),
+    typer.Argument(metavar="INPUT", help="Files, folders, patterns, or - for standard input."),
 ]
 
 

@@ -27,7 +27,7 @@ def convert(
 
     if format_suffix(target) not in (".bin", ".txt", ".vec"):
         raise InputError(
-            f"{target} must end in .bin, .txt or .vec, and then may in .gz, .bz2 or .xz"
+            f"{target} must end in .bin, .txt or .vec, which .gz, .bz2 or .xz may follow"
         )
     # A slip such as `convert model corpus.txt` must not cost the corpus.
     if (
@@ -90,7 +90,7 @@ def serve(
 @with_options(VectorFileOptions)
 def plot(
     model: Model,
-    words: Annotated[list[str], typer.Argument(metavar="WORD...")],
+    words: Annotated[list[str], typer.Argument(metavar="WORD")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .png or .svg file.")],
     k: Annotated[int, typer.Option("-k", min=0, help="Neighbors of each word.")] = 8,
     **options: Any,

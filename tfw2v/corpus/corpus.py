@@ -109,11 +109,11 @@ class Corpus:
 
     def summary(self) -> str:
         """Describe the corpus in a line."""
+        stopped = f", and stop words removed {self.tokens_stopped / self.tokens_read:.1%}"
         return (
             f"{self.sentence_count:,} sentences, {self.tokens_read:,} tokens; "
             f"a vocabulary of {len(self.vocabulary):,} words covers "
-            f"{len(self) / self.tokens_read:.1%} of them, and stop words removed "
-            f"{self.tokens_stopped / self.tokens_read:.1%}"
+            f"{len(self) / self.tokens_read:.1%} of them{stopped if self.tokens_stopped else ''}"
         )
 
     def identity(self) -> dict[str, Any]:

@@ -27,8 +27,9 @@ def decode(stream: IO[bytes], name: PathLike, encoding: str) -> Iterator[str]:
                 yield chunk.replace("\ufeff", "")
     except UnicodeError:
         raise InputError(
-            f"{name}, line {line:,}: this is not {encoding} text. Unless the file is binary, "
-            "name its encoding with --encoding (such as gbk, big5, utf-16 or cp1252)"
+            f"{name}, line {line:,}: this is not {encoding} text. Unless the file is binary or "
+            "was cut off in the middle of a character, name its encoding with --encoding "
+            "(such as gbk, big5, utf-16 or cp1252)"
         ) from None
 
 

@@ -34,6 +34,12 @@ def default_epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
     return int(np.clip(round(epochs), 1, 50))
 
 
+def epochs_on(new: Vocabulary, options: ModelOptions, vocabulary: Vocabulary) -> int:
+    """Return the default for a text. Many passes over a small addition undo the earlier text's."""
+    usual, share = default_epochs(options, vocabulary), new.counts.sum() / vocabulary.counts.sum()
+    return int(np.clip(round(usual * share**2), min(usual, 3), usual))
+
+
 def shared_negatives(options: ModelOptions, vocabulary: Vocabulary) -> int:
     """Return how many negatives a block draws. Too few weigh so much each that quality falls."""
     if options.objective != "negative":

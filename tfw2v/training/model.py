@@ -72,7 +72,7 @@ class Word2Vec(Network):
         """
         if self.options.objective == "softmax":
             raise InputError("full softmax runs on stock Keras; use model.pairs(corpus)")
-        maker = BlockMaker(corpus, self.vocabulary, self.options)
+        maker = self._block_maker(corpus)
         self.team.require_same(corpus.identity)
         if steps is None:
             steps = self.engine.steps_per_epoch(len(corpus), maker.span + maker.shared)
@@ -88,12 +88,14 @@ class Word2Vec(Network):
 
         A negative is never the true word; with `avoid_contexts`, nor any word of its window.
         """
-        blocks = BlockMaker(corpus, self.vocabulary, self.options)
-        maker = PairMaker(blocks, self._paths(), avoid_contexts)
+        maker = PairMaker(self._block_maker(corpus), self._paths(), avoid_contexts)
         dataset = pair_dataset(
             maker, require_count("batch_size", batch_size), self.schedule.next_pass
         )
         return self._labelled(dataset, corpus)
+
+    def _block_maker(self, corpus: Corpus) -> BlockMaker:
+        return BlockMaker(corpus, self._known_words(), self.options)
 
     def _labelled(self, dataset: tf.data.Dataset, corpus: Corpus) -> tf.data.Dataset:
         dataset.tfw2v_origin = _Origin(corpus, self.schedule, self._meaning_of_batches())
@@ -159,7 +161,10 @@ class Word2Vec(Network):
             raise InputError(
                 "a model with other words or settings made this dataset; make it again"
             )
-        blocks = isinstance(getattr(dataset, "element_spec", dataset), Blocks)
+        batch = getattr(dataset, "element_spec", dataset)
+        blocks = isinstance(batch, Blocks)
+        if blocks and len(batch.words.shape) != 2:
+            raise InputError("model.dataset(corpus) is already in batches; do not batch it again")
         if blocks and not self.uses_engine:
             raise InputError(
                 "model.dataset feeds the engines, which cannot use your optimizer, loss or "
@@ -246,7 +251,7 @@ class Word2Vec(Network):
 
     def predict_step(self, data: Any) -> Any:
         """Return one batch's logits."""
-        if isinstance(data, Blocks):
+        if isinstance(data, Blocks) or not tf.nest.is_nested(data):
             raise InputError("predict takes model.pairs(corpus); for words, see predict_words")
         return super().predict_step(data)
 

@@ -41,7 +41,7 @@ class Network(keras.Model):
     def __init__(self, vocabulary: Vocabulary, *, name: str = "word2vec", **options: Any) -> None:
         if keras.backend.backend() != "tensorflow":
             raise InputError("tfw2v needs Keras on TensorFlow; set KERAS_BACKEND=tensorflow")
-        require_type(vocabulary, Vocabulary, "corpus.vocabulary")
+        require_type(vocabulary, Vocabulary, "corpus.vocabulary (tfw2v.train takes sentences)")
         super().__init__(name=name, dtype="float32")
         self.vocabulary, words = vocabulary, len(vocabulary)
         given, machine = parse(options, ModelOptions, MachineOptions)
@@ -69,6 +69,15 @@ class Network(keras.Model):
     def _facts(self) -> dict[str, Any]:
         """Return what identifies the words."""
         return {"the vocabulary": f"{len(self.vocabulary):,} words ({self._words_checksum():08x})"}
+
+    def _known_words(self) -> Vocabulary:
+        """Return the vocabulary, which a config does not hold."""
+        if not any(self.vocabulary.words):
+            raise InputError(
+                "a model made from a config, as by clone_model, has no words; "
+                "copy one with tfw2v.Word2Vec(model.vocabulary, **model.options.as_dict())"
+            )
+        return self.vocabulary
 
     def _paths(self) -> np.ndarray:
         return self.tree.paths if self.tree else np.zeros((0, 0), np.int32)
@@ -104,15 +113,15 @@ class Network(keras.Model):
         """The word vectors as they are now. Later training does not change them."""
         table = np.asarray(self.input_embedding.embeddings.value.value())
         if not (ngrams := Ngrams.of(self.options)):
-            return WordVectors(self.vocabulary, table)
+            return WordVectors(self._known_words(), table)
         subwords = Subwords(ngrams, table[len(self.vocabulary) :])
-        return WordVectors(self.vocabulary, mean_rows(table, *self.input_rows), subwords)
+        return WordVectors(self._known_words(), mean_rows(table, *self.input_rows), subwords)
 
     @property
     def output_vectors(self) -> WordVectors:
         """The output table by word. `vectors[a] @ output_vectors[b]` scores b as a's context."""
         self.options.require_output_words()
-        return WordVectors(self.vocabulary, self.output_embedding.embeddings.value.value())
+        return WordVectors(self._known_words(), self.output_embedding.embeddings.value.value())
 
     def predict_words(self, words: Word | Iterable[Word], topn: int = 10) -> Neighbors:
         """Return the likeliest (word, probability) pairs. Over all words they sum to 1.
@@ -166,7 +175,7 @@ class Network(keras.Model):
     def to_parts(self) -> dict[str, Any]:
         """Return all that a saved model holds besides its options and tables."""
         tree = {"tree": self.tree.children} if self.tree else {}
-        return self.vocabulary.to_parts() | tree | {"frozen": np.flatnonzero(self.frozen)}
+        return self._known_words().to_parts() | tree | {"frozen": np.flatnonzero(self.frozen)}
 
     def restore_parts(self, parts: dict[str, Any]) -> None:
         """Invert `to_parts`."""

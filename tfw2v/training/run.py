@@ -27,7 +27,7 @@ from tfw2v.options import (
 from tfw2v.training import checkpoints
 from tfw2v.training.cluster import scope_for_run
 from tfw2v.training.continuing import drift, extend_model, inherited_options
-from tfw2v.training.defaults import default_buckets, default_epochs, sample_of
+from tfw2v.training.defaults import default_buckets, epochs_on, sample_of
 from tfw2v.training.model import Word2Vec
 from tfw2v.training.monitoring import TrainingCurves
 from tfw2v.training.saving import check_target, load_model, save_model
@@ -78,7 +78,7 @@ def train(
     model.team.require_same(
         lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
     )
-    epochs = run.epochs or default_epochs(model.options, model.vocabulary)
+    epochs = run.epochs or epochs_on(corpus.vocabulary, model.options, model.vocabulary)
     _report_choices(model, epochs, settings.get("engine"))
     callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
     if output is None:
@@ -113,7 +113,7 @@ def _open(path: PathLike) -> Word2Vec | WordVectors:
 
 def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
     options, sample = model.options, sample_of(model.options, model.vocabulary)
-    chosen = f"{epochs} epochs, sample {sample:g}, learning rate {options.rate:g}"
+    chosen = f"epochs {epochs}, sample {sample:g}, learning rate {options.rate:g}"
     _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
     if options.buckets and 4 * options.buckets < (usual := default_buckets(model.vocabulary)):
         _log.warning("That is few buckets for these words; a new model gets %s", f"{usual:,}")
@@ -184,8 +184,9 @@ def _report_drift(old: WordVectors, new: WordVectors) -> None:
     moved = drift(old, new)
     farthest = ", ".join(f"{word} ({distance:.2f})" for word, distance in moved.farthest)
     _log.info(
-        "Added %s words; the %s old ones moved by a mean cosine distance of %.3f%s",
+        "Added %s words, making %s; the %s old ones moved by a mean cosine distance of %.3f%s",
         f"{len(new) - len(old):,}",
+        f"{len(new):,}",
         f"{len(old):,}",
         moved.mean,
         farthest and f", most of all {farthest}",

@@ -20,6 +20,7 @@ _LONGEST_WORD = 1 << 16
 _LONGEST_LINE = 1 << 24
 
 Rows = tuple[list[bytes], np.ndarray]
+_OTHER_KINDS = ". UTF-16 needs --encoding; from gensim, write one with save_word2vec_format"
 
 
 class _FormatError(Exception):
@@ -132,7 +133,7 @@ def _rows(
     if not 0 < dim < _LONGEST_LINE // 4 or (binary and not header):
         raise _FormatError(
             " is not a vector file: it starts with neither a header nor a vector"
-            + (", unless it needs --encoding" if b"\0" in first else "")
+            + (_OTHER_KINDS if b"\0" in first else "")
         )
     return count, _binary_rows(file, dim) if binary else _text_rows(lines, dim, number + 1, limit)
 

@@ -3,7 +3,8 @@
     python scripts/benchmark_cases.py CORPUS PAIRS [--only TEXT...]
 
 The inputs are cut from the end of CORPUS, which is tokenized text of about 100 MB. PAIRS is a file
-of rated word pairs. `model.fit` runs with three seeds, and the command and gensim with one.
+of rated word pairs. `model.fit` runs with three seeds, gensim with two (on the two largest inputs,
+one), and the command with one.
 """
 
 import argparse
@@ -103,7 +104,7 @@ def _text_file(kind: str) -> Path:
     return path
 
 
-def _run(case: Case, name: str, seed: int = 1) -> list[float]:
+def _run(case: Case, name: str, seed: int) -> list[float]:
     """Return M words/s, the process's seconds, and the score."""
     settings = "--set", "threads=2", *case.settings.split()
     given = parse_arguments([str(_text_file(case.text)), "--questions", arguments.pairs, *settings])
@@ -119,10 +120,14 @@ _run_peer = functools.cache(_run)
 def row_of(name: str, case: Case) -> tuple[float, str]:
     """Return the ratio of `model.fit` to gensim, and a row of the table."""
     peer_name = "gensim-lines" if case.text == "one line" else "gensim"
-    peer, peer_seconds, peer_score = _run_peer(case._replace(install=""), peer_name)
+    ours, theirs = [], []
     with installed(case.install):
-        fit, _, score = np.mean([_run(case, "fused", seed) for seed in (1, 2, 3)], axis=0)
-        seconds = _run(case, "command")[1]
+        for seed in 1, 2, 3:  # by turns, as a shared machine's speed drifts
+            ours.append(_run(case, "fused", seed))
+            if seed <= (1 if case.text in ("1 GB", "many words") else 2):
+                theirs.append(_run_peer(case._replace(install=""), peer_name, seed))
+        seconds = _run(case, "command", 1)[1]
+    (fit, _, score), (peer, peer_seconds, peer_score) = np.mean(ours, 0), np.mean(theirs, 0)
     cells = f"{fit:.2f}", f"{fit / peer:.1f}", f"{seconds:.1f}", f"{peer_seconds / seconds:.1f}"
     return fit / peer, f"| {name} | {' | '.join(cells)} | {score:.3f} | {peer_score:.3f} |"
 

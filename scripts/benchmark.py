@@ -144,6 +144,8 @@ def run_once(given: argparse.Namespace, name: str, seed: int) -> tuple[list[floa
         size = sum(path.stat().st_size for path in [output, *output.glob("*")]) / 1e6
         load = fasttext_vectors if name == "fasttext" else lambda path, _: tfw2v.load_vectors(path)
         vectors = load(output, given.questions)
+        if given.settings.get("subwords"):  # gensim's file has none, so score the same pairs
+            vectors = tfw2v.WordVectors(vectors.vocabulary, vectors.vectors)
         scores = [np.nan if name == "pipeline" else score(vectors, q) for q in given.questions]
     return [reported_speed(log, threads) / 1e6, seconds, peak, size, *scores], log
 

@@ -92,6 +92,15 @@ def test_classifier(model_folder, cluster_file, monkeypatch):
     assert history.history["val_accuracy"][-1] > 0.9
 
 
+def test_chart_shows_the_current_figures(monkeypatch):
+    run_script("chart.py", "speed.svg", monkeypatch=monkeypatch)
+    drawn, kept = (
+        re.findall(">(.*×, analogies.*)<", path.read_text("utf-8"))
+        for path in (Path("speed.svg"), ROOT / "docs/speed.svg")
+    )
+    assert drawn and drawn == kept
+
+
 def test_profile(cluster_file):
     report = run_python(ROOT / "scripts/benchmark_profile.py", cluster_file, "--epochs", 1).stdout
     assert re.search(r"serial share of all work \d", report)

@@ -19,7 +19,7 @@ rows = [dict(zip(header, row, strict=True)) for row in cells]
 rows = sorted((row for row in rows if row["M words/s"]), key=lambda row: float(row["M words/s"]))
 names = [row[header[1]] for row in rows]
 
-figure = Figure(figsize=(7.5, 2.3), layout="constrained")
+figure = Figure(figsize=(8.5, 2.3), layout="constrained")
 axes = figure.subplots()
 bars = axes.barh(
     names,
@@ -29,7 +29,7 @@ bars = axes.barh(
 labels = [f"{row['× gensim']}×, analogies {float(row['analogy']):.1%}" for row in rows]
 axes.bar_label(bars, labels, padding=5)
 axes.set_xlabel("million words/s: skip-gram on two cores, the same settings for all")
-axes.margins(x=0.42)
+axes.margins(x=0.7)
 axes.spines[["top", "right"]].set_visible(False)
 with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fixed"}):
     figure.savefig(sys.argv[1] if sys.argv[1:] else DOCS / "speed.svg", metadata={"Date": None})

@@ -62,8 +62,9 @@ class BlockMaker:
         starts = starts[starts < last]
 
         blocks = _empty_blocks(len(starts), self.widths)
-        copy_frames(stream[0], starts - self.halo, blocks.words)
-        copy_frames(stream[1], starts - self.halo, blocks.sentences)
+        edges = starts - self.halo
+        copy_frames(stream[0], edges, blocks.words)
+        copy_frames(stream[1], edges, blocks.sentences)
         self.negatives.fill(blocks.negatives, random)
         windows, window = blocks.windows, self.options.window
         if draw_windows or self.options.architecture == "cbow":

@@ -88,10 +88,8 @@ def block_dataset(
     def plan(_: int) -> np.ndarray:
         return _share(_plan(maker, steps, next_pass()), engine.team.worker, engine.team.workers)
 
-    planned, makers = (
-        _steps(tf.data.Dataset.range(1), plan),
-        -(-engine.threads // _THREADS_PER_MAKER),
-    )
+    planned = _steps(tf.data.Dataset.range(1), plan)
+    makers = -(-engine.threads // _THREADS_PER_MAKER)
     return _finish(planned.map(_drawing(maker), num_parallel_calls=makers), steps)
 
 
@@ -117,7 +115,6 @@ def pair_dataset(
         return tf.data.Dataset.from_tensors(number).repeat().enumerate()
 
     draws = tf.data.Dataset.range(1).flat_map(draws_of_a_pass)
-    stream = _steps(draws, lambda draw, number: _plan(blocks, steps, number, draw)).map(
-        _drawing(maker)
-    )
+    planned = _steps(draws, lambda draw, number: _plan(blocks, steps, number, draw))
+    stream = planned.map(_drawing(maker))
     return _finish(stream.rebatch(batch_size, drop_remainder=True).take(batches), batches)

@@ -72,12 +72,11 @@ class EngineChoice:
         gpus = len(self.team.devices) or 1
         own = _WORDS_PER_GPU * gpus if self.gpu else _WORDS_PER_THREAD * self.threads
         if self.team.size > 1:  # replicas wait for each other after each step, so it is longer
-            step, (fewest, smallest) = (
-                2 * min(self.team.gather(own)) * self.team.workers,
-                _IN_A_TEAM,
-            )
+            step = 2 * min(self.team.gather(own)) * self.team.workers
+            fewest, smallest = _IN_A_TEAM
         else:
-            step, (fewest, smallest) = min(own, _LONGEST_STEP), _ALONE
+            step = min(own, _LONGEST_STEP)
+            fewest, smallest = _ALONE
         step = step * _USUAL_IDS_PER_BLOCK // max(ids_per_block, _USUAL_IDS_PER_BLOCK)
         return max(-(-words // step), min(words // smallest, fewest), 1)
 

@@ -59,7 +59,8 @@ def logistic(score: Any, positive: Any, negative: Any) -> tuple[Any, Any]:
     zero, one, limit = splat(0), splat(1), splat(_SATURATED)
     size = magnitude(score)
     power = if_less(size, limit, size, limit) * splat(-_LOG2_E)
-    small = _times_two_to_the(_power_of_two(power - _floor(power)), _floor(power))  # exp(-size)
+    whole = _floor(power)
+    small = _times_two_to_the(_power_of_two(power - whole), whole)  # exp(-size)
     both = positive + negative
     sigmoid = if_less(score, zero, small, one) / (one + small)
     wrong_side = if_less(score, zero, positive, negative)

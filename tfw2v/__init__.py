@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tfw2v.export.plot import plot as plot
     from tfw2v.export.projector import export_projector as export_projector
     from tfw2v.export.savedmodel import export_savedmodel as export_savedmodel
-    from tfw2v.text.phrases import Phrases as Phrases
+    from tfw2v.text.phrases.phrases import Phrases as Phrases
     from tfw2v.training.continuing import drift as drift
     from tfw2v.training.continuing import extend_model as extend_model
     from tfw2v.training.model import Word2Vec as Word2Vec
@@ -36,7 +36,7 @@ _HOMES = {
     "DivergenceError": "errors",
     "InputError": "errors",
     "WorkerError": "errors",
-    "Phrases": "text.phrases",
+    "Phrases": "text.phrases.phrases",
     "Vocabulary": "corpus.vocabulary",
     "Word2Vec": "training.model",
     "WordVectors": "vectors.word_vectors",

@@ -4,7 +4,8 @@ import pytest
 
 import tfw2v
 from tests.support.corpora import spelt
-from tfw2v.text import collocations, spool
+from tfw2v.text.phrases import collocations
+from tfw2v.text.tokens import spool
 
 
 def prose(seed=0):

@@ -8,7 +8,7 @@ import pytest
 
 import tfw2v
 from tfw2v.cli import training
-from tfw2v.text import text8
+from tfw2v.text.reading import text8
 
 
 def archive(size):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import tfw2v
 from tests.support.corpora import spelt
-from tfw2v.text import decoding, pieces, rules, texts
-from tfw2v.text.folding import fold
+from tfw2v.text.reading import decoding, texts
+from tfw2v.text.tokens import pieces, rules
+from tfw2v.text.tokens.folding import fold
 
 # Python and TensorFlow's ICU may know different versions of Unicode, so keep to settled letters.
 OLD_CHARACTERS = [

@@ -29,7 +29,7 @@ def demo(
     ),
 ) -> None:
     """Train on the docstrings installed here, show neighbors, and export. Needs no network."""
-    from tfw2v.text.docstrings import installed_prose
+    from tfw2v.text.reading.docstrings import installed_prose
 
     model, serving, logs = folder / "model.w2v", folder / "serving", folder / "logs"
     say("Collecting the docstrings of Python and of the installed packages")

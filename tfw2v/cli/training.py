@@ -29,7 +29,7 @@ def _local(name: str) -> str:
     from rich.progress import DownloadColumn
 
     from tfw2v.cli.progress import bar
-    from tfw2v.text.text8 import fetch_text8
+    from tfw2v.text.reading.text8 import fetch_text8
 
     with bar("Downloading text8", DownloadColumn()) as update:
         return str(fetch_text8(lambda done, total: update(completed=done, total=total)))
@@ -38,7 +38,7 @@ def _local(name: str) -> str:
 def _checked_inputs(inputs: list[str]) -> list[str]:
     """Refuse a missing file before TensorFlow takes its seconds to load."""
     from tfw2v.folders import CORPUS
-    from tfw2v.text.sources import find_files
+    from tfw2v.text.reading.sources import find_files
 
     names = list(map(_local, inputs))
     if not (len(names) == 1 and CORPUS.holds(names[0])):

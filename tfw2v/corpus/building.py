@@ -9,11 +9,11 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
 from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
-from tfw2v.text.numbering import END, Numbering, number_sentences
-from tfw2v.text.phrases import Phrases
-from tfw2v.text.spool import Spool
-from tfw2v.text.tokenizer import Tokenizer
-from tfw2v.text.tokenizing import number_text
+from tfw2v.text.phrases.phrases import Phrases
+from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.spool import Spool
+from tfw2v.text.tokens.tokenizer import Tokenizer
+from tfw2v.text.tokens.tokenizing import number_text
 
 CorpusFields = tuple[Vocabulary, np.ndarray, np.ndarray, int, int, int]
 

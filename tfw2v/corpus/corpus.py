@@ -13,8 +13,8 @@ from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import CORPUS
 from tfw2v.options import ReadingOptions, TokenizerOptions, pick
-from tfw2v.text.sources import find_files, read_chunks, read_rows
-from tfw2v.text.texts import as_chunks, strings_of
+from tfw2v.text.reading.sources import find_files, read_chunks, read_rows
+from tfw2v.text.reading.texts import as_chunks, strings_of
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

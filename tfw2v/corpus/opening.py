@@ -10,8 +10,8 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.folders import CORPUS
 from tfw2v.options import require_same
-from tfw2v.text.texts import is_dataset_or_table, is_token_list
-from tfw2v.text.tokenizer import EXACT
+from tfw2v.text.reading.texts import is_dataset_or_table, is_token_list
+from tfw2v.text.tokens.tokenizer import EXACT
 
 
 def open_corpus(source: Any, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:

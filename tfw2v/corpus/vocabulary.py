@@ -10,8 +10,8 @@ import numpy as np
 
 from tfw2v.errors import InputError, UnknownWordError
 from tfw2v.options import VocabularyOptions
-from tfw2v.text.phrases import Phrases
-from tfw2v.text.tokenizer import EXACT, Tokenizer
+from tfw2v.text.phrases.phrases import Phrases
+from tfw2v.text.tokens.tokenizer import EXACT, Tokenizer
 
 Word = str | int
 """An integer, such as an item id, stands for its decimal spelling."""

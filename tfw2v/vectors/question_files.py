@@ -8,7 +8,7 @@ import unicodedata
 
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
-from tfw2v.text.decoding import read_text
+from tfw2v.text.reading.decoding import read_text
 
 
 @dataclasses.dataclass(frozen=True)

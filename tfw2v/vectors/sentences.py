@@ -7,9 +7,9 @@ import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
-from tfw2v.text.numbering import END, Numbering, number_sentences
-from tfw2v.text.texts import as_chunks, is_dataset_or_table, is_token_list, strings_of
-from tfw2v.text.tokenizing import number_text
+from tfw2v.text.reading.texts import as_chunks, is_dataset_or_table, is_token_list, strings_of
+from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.tokenizing import number_text
 from tfw2v.vectors.means import mean_rows
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfw2v.options import LONGEST_SPELLING, ModelOptions
-from tfw2v.text.segmenting import HAS_HAN
+from tfw2v.text.tokens.segmenting import HAS_HAN
 from tfw2v.vectors.means import mean_rows
 
 # A word is coded as START, its code points plus FIRST_CHARACTER, END, and then zeros.

@@ -6,7 +6,7 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from tfw2v.export.graph.tables import Replacements
-from tfw2v.text.tokenizer import ENTITY
+from tfw2v.text.tokens.tokenizer import ENTITY
 
 _REMAPPED = 160  # HTML reads lower numbers as Windows-1252
 _MOST_DIGITS = 7

@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from tfw2v.options import LONGEST_SPELLING
-from tfw2v.text.segmenting import WITH_HAN
+from tfw2v.text.tokens.segmenting import WITH_HAN
 from tfw2v.vectors.subwords import END, FIRST_CHARACTER, START, WIDTH, Subwords
 
 

@@ -14,7 +14,7 @@ from tfw2v.export.graph.tables import rows_of
 from tfw2v.export.graph.texts import Tokens
 from tfw2v.export.graph.words import Found, Words
 from tfw2v.options import ExportOptions
-from tfw2v.text.tokenizer import Tokenizer
+from tfw2v.text.tokens.tokenizer import Tokenizer
 from tfw2v.vectors.word_vectors import WordVectors
 
 Reply = dict[str, tf.Tensor]

@@ -10,8 +10,8 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.export.graph.matching import LongestMatch
 from tfw2v.export.graph.tables import StringTable
 from tfw2v.export.graph.words import Words, valid_utf8
-from tfw2v.text.folding import IGNORABLE
-from tfw2v.text.segmenting import HAN, HAS_HAN, WITH_HAN
+from tfw2v.text.tokens.folding import IGNORABLE
+from tfw2v.text.tokens.segmenting import HAN, HAS_HAN, WITH_HAN
 
 _SPACE = "[" + "".join(filter(str.isspace, map(chr, range(sys.maxunicode)))) + "]"
 _INVISIBLE = rf"(?:[\x00-\x1f\x7f-\x9f]|{IGNORABLE.pattern})*"
@@ -42,7 +42,7 @@ class _WordCutter(tf.Module):
         self.dictionary = LongestMatch(map(units, listed)) if listed else None
 
     def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        from tfw2v.text import rules
+        from tfw2v.text.tokens import rules
 
         texts = rules.clean(self._simplify(self.unescape(texts)))
         texts = tf.strings.regex_replace(texts, f"[\n{_OPEN}{_CLOSE}]", " ")

@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from tfw2v.export.graph.ngrams import UnseenWords
 from tfw2v.export.graph.tables import Replacements, StringTable, rows_of
-from tfw2v.text.segmenting import HAS_HAN
-from tfw2v.text.tokenizer import converter
+from tfw2v.text.tokens.segmenting import HAS_HAN
+from tfw2v.text.tokens.tokenizer import converter
 from tfw2v.vectors.word_vectors import WordVectors
 
 
@@ -73,7 +73,7 @@ class Words(tf.Module):
     def _normalize(self, words: tf.Tensor) -> tf.Tensor:
         if not self._text_ops:
             return self.simplify(tf.strings.lower(valid_utf8(words), "utf-8"))
-        from tfw2v.text.rules import fold  # imports the text ops
+        from tfw2v.text.tokens.rules import fold  # imports the text ops
 
         return self.simplify(fold(valid_utf8(words)))
 

@@ -13,9 +13,9 @@ from tfw2v.errors import InputError
 from tfw2v.files import PathLike, format_suffix, naming_damage, reading, through_compression
 from tfw2v.folders import CORPUS, MODEL
 from tfw2v.options import ReadingOptions
-from tfw2v.text.decoding import decode, lines
-from tfw2v.text.tables import TABLE_SUFFIXES, read_baskets, read_column
-from tfw2v.text.texts import as_chunks
+from tfw2v.text.reading.decoding import decode, lines
+from tfw2v.text.reading.tables import TABLE_SUFFIXES, read_baskets, read_column
+from tfw2v.text.reading.texts import as_chunks
 
 STANDARD_INPUT = "-"
 

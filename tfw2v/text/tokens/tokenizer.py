@@ -12,9 +12,9 @@ import numpy as np
 
 from tfw2v.errors import InputError
 from tfw2v.options import EncodingOptions, TokenizerOptions, WordListOptions, pick, require_same
-from tfw2v.text.folding import IGNORABLE, fold
-from tfw2v.text.segmenting import GLUE, HAS_HAN, Segmenter
-from tfw2v.text.word_lists import dictionary_words, entries, is_symbol
+from tfw2v.text.tokens.folding import IGNORABLE, fold
+from tfw2v.text.tokens.segmenting import GLUE, HAS_HAN, Segmenter
+from tfw2v.text.tokens.word_lists import dictionary_words, entries, is_symbol
 
 # Escaped twice, or cut off before the semicolon, as in real reviews.
 ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31})(;?)")
@@ -189,7 +189,7 @@ def _visible_parts(pieces: np.ndarray) -> tuple[list[str], Any]:
 
 
 def _apply_rules(pieces: np.ndarray) -> tuple[list[str], Any]:
-    from tfw2v.text.rules import words_and_counts  # imports TensorFlow
+    from tfw2v.text.tokens.rules import words_and_counts  # imports TensorFlow
 
     words, counts = words_and_counts(pieces)
     return [word.decode() for word in words.numpy()], counts.numpy()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tfw2v.machine import require_memory
-from tfw2v.text.numbering import END, Numbering
+from tfw2v.text.tokens.numbering import END, Numbering
 
 _CHUNK_BYTES = 1 << 22
 _BYTES_PER_TOKEN = 200  # a Python string, its dict entry and its count

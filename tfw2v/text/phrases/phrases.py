@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfw2v.options import PhraseOptions, parse
-from tfw2v.text.collocations import (
+from tfw2v.text.phrases.collocations import (
     BARRIER,
     CONNECTOR,
     WORD,
@@ -15,9 +15,9 @@ from tfw2v.text.collocations import (
     count_candidates,
     join_candidates,
 )
-from tfw2v.text.numbering import END, Numbering, number_sentences
-from tfw2v.text.spool import Spool
-from tfw2v.text.tokenizer import EXACT, Tokenizer
+from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.spool import Spool
+from tfw2v.text.tokens.tokenizer import EXACT, Tokenizer
 
 Found = dict[tuple[str, ...], float]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tfw2v.errors import InputError
-from tfw2v.text.decoding import CHUNK
+from tfw2v.text.reading.decoding import CHUNK
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # half an emoji is common in cut-off JSON
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from tfw2v.errors import InputError
 from tfw2v.machine import usable_cores
-from tfw2v.text.decoding import CHUNK, lines
-from tfw2v.text.numbering import END, Numbering, number_sentences
-from tfw2v.text.segmenting import HAN
-from tfw2v.text.tokenizer import Tokenizer
+from tfw2v.text.reading.decoding import CHUNK, lines
+from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.segmenting import HAN
+from tfw2v.text.tokens.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from tfw2v.text.pieces import Pieces
+    from tfw2v.text.tokens.pieces import Pieces
 
 LONGEST_PIECE = 1_000_000
 _MOST_HELPERS = 8  # numbering, on one thread, cannot keep up with more
@@ -93,7 +93,7 @@ def number_text(chunks: Iterable[str], tokenizer: Tokenizer, tokens: Numbering) 
             (tokenizer.split_line(line[:-1]) for line in lines(chunks)), tokens
         )
         return
-    from tfw2v.text.pieces import PieceTable  # imports numba
+    from tfw2v.text.tokens.pieces import PieceTable  # imports numba
 
     whole = _whole_pieces(chunks, [_LAST_STOP, _LAST_HAN] if tokenizer.folds else [_LAST_SPACE])
     # A dictionary word may end in "!", so then nothing is trimmed.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfw2v.errors import InputError
-from tfw2v.text.decoding import read_text
+from tfw2v.text.reading.decoding import read_text
 
 # jieba's format: a word, then perhaps a frequency, then perhaps a part of speech.
 _WITH_FREQUENCY = re.compile(r"(.+?)\s+([0-9]+)(?:\.[0-9]+)?(?:\s+[A-Za-z]\w*)?")

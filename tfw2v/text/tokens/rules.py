@@ -3,7 +3,7 @@
 import tensorflow as tf
 import tensorflow_text as tf_text
 
-from tfw2v.text.folding import CURLY_APOSTROPHE
+from tfw2v.text.tokens.folding import CURLY_APOSTROPHE
 
 # Folding would join these to a word: list numbers such as ①, ™, and the comma of "1，000".
 _DROPPED_UNFOLDED = (

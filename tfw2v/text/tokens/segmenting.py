@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tfw2v.text.folding import IGNORABLE, fold
+from tfw2v.text.tokens.folding import IGNORABLE, fold
 
 HAN = "\u2e80-\u2fdf\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HAS_HAN = re.compile(f"[{HAN}]")

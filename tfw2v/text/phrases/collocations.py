@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfw2v.text.numbering import END, Numbering
+from tfw2v.text.tokens.numbering import END, Numbering
 
 MOST_CONNECTORS = 16  # between a phrase's two words
 _PAIRS_PER_BUCKET, _MOST_BUCKETS = 1 << 22, 1 << 10

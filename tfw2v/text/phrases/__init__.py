@@ -1,0 +1,1 @@
+"""Joining neighbouring tokens into phrases."""

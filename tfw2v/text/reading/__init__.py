@@ -1,0 +1,1 @@
+"""Where text comes from: files, archives, tables and texts in memory."""

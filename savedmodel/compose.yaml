@@ -2,13 +2,14 @@
 services:
   word2vec:
     image: tensorflow/serving:2.20.0
+    platform: linux/amd64 # There is no image for Arm.
     command:
       - --model_config_file=/config/models.config
       - --enable_batching
       - --batching_parameters_file=/config/batching.config
     ports: # The server has no authentication, so these stay on loopback.
-      - 127.0.0.1:8500:8500 # gRPC
-      - 127.0.0.1:8501:8501 # REST
+      - 127.0.0.1:${GRPC_PORT:-8500}:8500
+      - 127.0.0.1:${REST_PORT:-8501}:8501
     volumes:
       - type: bind
         source: ${BASE:?set BASE to the folder that tfw2v export --savedmodel wrote}

@@ -85,7 +85,9 @@ def test_cut_off_part_is_reported(model_folder, part):
 def test_newer_format_is_refused(model_folder):
     shutil.copytree(model_folder, "m")
     manifest = MODEL.manifest("m")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    manifest.write_text(
+        json.dumps(json.loads(manifest.read_text()) | {"version": MODEL.version + 1})
+    )
     with pytest.raises(tfw2v.InputError, match="upgrade tfw2v"):
         tfw2v.load_vectors("m")
 

@@ -119,10 +119,10 @@ class FolderFormat:
                 raise InputError(
                     f"{path} is not a tfw2v {self.kind}: it has no readable {self.kind}.json"
                 )
-            if manifest.get("version") != self.version:
+            if manifest.get("version") not in range(1, self.version + 1):
                 raise InputError(
                     f"{path} has format version {manifest.get('version')}, and this tfw2v "
-                    f"reads version {self.version}; upgrade tfw2v"
+                    f"reads up to version {self.version}; upgrade tfw2v"
                 )
             try:
                 names = manifest["files"].items()
@@ -132,5 +132,5 @@ class FolderFormat:
                 raise InputError(f"{path} is damaged: {reason}") from error
 
 
-MODEL = FolderFormat("model", version=1)
-CORPUS = FolderFormat("corpus", version=1)
+MODEL = FolderFormat("model", version=2)
+CORPUS = FolderFormat("corpus", version=2)

@@ -108,6 +108,9 @@ class VectorFileOptions(EncodingOptions):
 
     binary: bool | None = option(None, "Whether it is word2vec binary; by default, if named .bin.")
     limit: int | None = option(None, "Read only this many vectors.", 1)
+    tokenizer: str | None = option(
+        None, "Cut and fold queries to a vector file by this: words or whitespace.", also=Callable
+    )
     output_vectors: bool = option(False, "Read a model folder's output table, not its vectors.")
 
 
@@ -125,8 +128,11 @@ class TokenizerOptions(Options):
 
     tokenizer: Literal["words", "whitespace"] = option(
         "words",
-        "words folds case, cuts Chinese and drops punctuation; whitespace changes nothing.",
+        "words folds case, segments and drops punctuation; whitespace changes nothing.",
         also=Callable,
+    )
+    segment: Literal["auto", "yes", "no"] = option(
+        "auto", "Cut Chinese, Japanese or Thai into words; auto does unless it already is."
     )
     separator: str | None = option(None, r"Read items, kept exactly, between this: , or \t, say.")
     han_only: bool = option(False, "Keep only words that hold a Han character.")
@@ -291,7 +297,7 @@ class ExportOptions(Options):
     """What a SavedModel holds."""
 
     top_k: int = option(10, "How many neighbors the SavedModel gives.", 1, 1000)
-    no_text_ops: bool = option(False, "Leave out tensorflow-text's ops, for runtimes without them.")
+    no_text_ops: bool = option(False, "Leave out the words tokenizer's embed_text.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

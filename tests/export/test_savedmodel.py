@@ -12,6 +12,7 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 import tfw2v
+from tests.support import stock_server
 from tests.support.exports import ask, meta_graph
 from tests.support.peers import ODD_WORDS, twins
 from tfw2v.export import savedmodel
@@ -126,9 +127,9 @@ def test_graph_suits_the_stock_server(exported):
     functions = graph.graph_def.library.function
     nodes = [*graph.graph_def.node, *(node for function in functions for node in function.node_def)]
     ops = {node.op for node in nodes}
-    assert ops - set(dir(tf.raw_ops)) == {"CaseFoldUTF8", "RegexSplitWithOffsets"}
-    # After a sparse read, each plain read would copy the table.
-    assert not {op for op in ops if "PyFunc" in op or op.startswith("ResourceGather")}
+    assert ops <= stock_server.OPS
+    for node in nodes:
+        assert all(node.attr[key].s == b"UTF-8" for key in node.attr if key.endswith("encoding"))
     saved = tf.train.list_variables(str(version / "variables/variables"))
     assert [shape for _, shape in saved].count(list(vectors.vectors.shape)) == 1
     assert vectors.vectors[0].tobytes() not in graph.SerializeToString()
@@ -140,17 +141,17 @@ def test_odd_words_few_words_and_version_numbers():
     version = tfw2v.export_savedmodel(vectors, "base")
     assert sorted(os.listdir("base")) == ["007", "8"]
     requests = ("serving_default", {"words": [*ODD_WORDS, "king"]}), ("similar", {"words": [" "]})
-    lookup, similar = ask(version, *requests, libraries=())
+    lookup, similar = ask(version, *requests)
     assert lookup["found"] == [True] * len(ODD_WORDS) + [False]
     np.testing.assert_array_equal(lookup["vectors"][:-1], vectors.vectors)
     assert similar["neighbors"] == [[word for word, _ in vectors.most_similar(" ")] + [""]]
 
 
-def test_export_without_text_ops_loads_without_them(model_folder, caplog):
+def test_export_without_text_ops_folds_as_the_default_does(model_folder, caplog):
     version = tfw2v.load_model(model_folder).export("base", no_text_ops=True)
     assert "no embed_text" in caplog.text
     assert "embed_text" not in meta_graph(version).signature_def
-    (reply,) = ask(version, ("similar", {"words": ["C1W1"]}), libraries=())
+    (reply,) = ask(version, ("similar", {"words": ["Ｃ1W1\u00ad"]}))
     assert reply["found"] == [True]
 
 

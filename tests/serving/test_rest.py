@@ -30,7 +30,10 @@ SERVE = sys.executable, "-m", "tfw2v", "serve"
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    return tfw2v.export_savedmodel(VECTORS, tmp_path_factory.mktemp("base")).parent
+    folder = tmp_path_factory.mktemp("base")
+    VECTORS.save_word2vec_format(folder / "v.bin")
+    vectors = tfw2v.load_vectors(folder / "v.bin", tokenizer="words")  # so that the rules run too
+    return tfw2v.export_savedmodel(vectors, folder / "versions").parent
 
 
 @pytest.fixture(scope="module")
@@ -41,17 +44,27 @@ def ours(base):
 
 
 @pytest.fixture(scope="module")
-def stock(base):
-    if not shutil.which("tensorflow_model_server"):
-        pytest.skip("tensorflow_model_server is not on PATH")
+def stock(base, pytestconfig):
+    if not pytestconfig.getoption("docker"):
+        pytest.skip("--docker runs this against the stock image")
     port = free_port()
-    command = [
-        "tensorflow_model_server", "--port=0", f"--rest_api_port={port}", "--model_name=word2vec",
-        f"--model_base_path={base}", "--enable_batching",
-        f"--batching_parameters_file={DEPLOY / 'batching.config'}",
-    ]  # fmt: skip
-    with running(command, port, MODEL + "/metadata"):
-        yield port
+    settings = f"BASE={base}", f"REST_PORT={port}", f"GRPC_PORT={free_port()}"
+    compose = (
+        "env",
+        *settings,
+        "docker",
+        "compose",
+        "-p",
+        "tfw2v-test",
+        "-f",
+        DEPLOY / "compose.yaml",
+    )
+    subprocess.run([*compose, "pull"], check=True)
+    try:
+        with running([*compose, "up"], port, MODEL + "/metadata"):
+            yield port
+    finally:
+        subprocess.run([*compose, "down"], check=True)
 
 
 @pytest.fixture(params=["ours", "stock"])
@@ -74,13 +87,13 @@ def test_lookup_in_every_form(port):
 @pytest.mark.parametrize(
     ("signature", "row", "output", "wanted"),
     [
-        ("similar", {"words": "king"}, "neighbors", GENSIM.most_similar("king")),
+        ("similar", {"words": "Ｋing"}, "neighbors", GENSIM.most_similar("king")),
         ("similar_by_vector", {"vectors": VECTORS["man"].tolist()}, "neighbors",
          GENSIM.similar_by_vector(GENSIM["man"])),
         ("analogy", {"a": "man", "b": "king", "c": "woman"}, "neighbors",
          GENSIM.most_similar(["king", "woman"], ["man"])),
         ("similarity", {"a": "man", "b": "国王"}, "scores", GENSIM.similarity("man", "国王")),
-        ("embed_text", {"texts": "a man or 国王"}, "vectors",
+        ("embed_text", {"texts": "A <b>Man</b> or&#32;国王！"}, "vectors",
          GENSIM.get_mean_vector(["man", "国王"])),
     ],
 )  # fmt: skip

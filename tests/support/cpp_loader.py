@@ -1,6 +1,6 @@
 """Run a SavedModel with TensorFlow's C++ loader, as TF Serving does, without `import tensorflow`.
 
-    python cpp_loader.py VERSION_FOLDER TEXT_LIBRARY... < pickled [(feeds, fetches), ...]
+    python cpp_loader.py VERSION_FOLDER < pickled [(feeds, fetches), ...]
 
 Feeds map tensor names to nested lists, and fetches map any keys to tensor names. Each call gives
 a dict of nested lists, or an error's message.
@@ -103,10 +103,7 @@ def run(feeds, fetches):
     return {key: to_list(c_void_p(tensor)) for key, tensor in zip(fetches, results, strict=True)}
 
 
-folder, *text_libraries = sys.argv[1:]
-for stem in text_libraries:
-    (path,) = (package("tensorflow_text") / "python/ops").glob(f"_{stem}.*")
-    checked("TF_LoadLibrary", c_void_p, bytes(path))
+(folder,) = sys.argv[1:]
 options, tags = call("TF_NewSessionOptions", c_void_p), (c_char_p * 1)(b"serve")
 session = checked(
     "TF_LoadSessionFromSavedModel", c_void_p, options, None, folder.encode(), tags, 1, graph, None

@@ -8,16 +8,13 @@ from pathlib import Path
 
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-# Both are in tensorflow-text's `ops_lib`, which the stock server links.
-TEXT_LIBRARIES = "normalize_ops", "regex_split_ops"
-
 
 def meta_graph(version):
     (graph,) = SavedModel.FromString((version / "saved_model.pb").read_bytes()).meta_graphs
     return graph
 
 
-def ask(version, *requests, libraries=TEXT_LIBRARIES):
+def ask(version, *requests):
     """Return the reply to each (signature, inputs). LOADER_PYTHON can name an older runtime."""
     signatures = meta_graph(version).signature_def
     calls = [
@@ -28,7 +25,7 @@ def ask(version, *requests, libraries=TEXT_LIBRARIES):
         for name, inputs in requests
     ]
     python = os.environ.get("LOADER_PYTHON", sys.executable)
-    command = [python, Path(__file__).with_name("cpp_loader.py"), version, *libraries]
+    command = [python, Path(__file__).with_name("cpp_loader.py"), version]
     done = subprocess.run(command, input=pickle.dumps(calls), capture_output=True, timeout=120)
     assert done.returncode == 0, done.stderr.decode()[-3000:]
     return pickle.loads(done.stdout)

@@ -1,23 +1,19 @@
+import pickle
 import unicodedata
 
 import jieba
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tfw2v
 from tests.support.corpora import spelt
 from tfw2v.text.reading import decoding, texts
-from tfw2v.text.tokens import pieces, rules
-from tfw2v.text.tokens.folding import fold
-
-# Python and TensorFlow's ICU may know different versions of Unicode, so keep to settled letters.
-OLD_CHARACTERS = [
-    c
-    for c in map(chr, range(1, 0x10000))
-    if unicodedata.ucd_3_2_0.category(c) not in ("Cn", "Cs", "Co")
-]
+from tfw2v.text.tokens import pieces
+from tfw2v.text.tokens.cleaning import clean, regex
+from tfw2v.text.tokens.tokenizer import WORDS
 
 
 def tokens(text, **options):
@@ -25,22 +21,66 @@ def tokens(text, **options):
     return "|".join(word for sentence in spelt(corpus) for word in sentence)
 
 
-def graph_fold(words):
-    return [word.decode() for word in rules.fold(np.array(words, object)).numpy()]
-
-
-def test_each_character_folds_as_tensorflow_does():
-    assert list(map(fold, OLD_CHARACTERS)) == graph_fold(OLD_CHARACTERS)
-
-
-@settings(max_examples=300)
-@given(
-    st.text(
-        "aEßİıΣςǅﬁé\u0301\u0308\u0323\u0345ᾳΐ\u200d\u00adＡ①’한\u1100\u1161カ\uff9e", max_size=6
-    )
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Buße Busse GRÜẞE", "buße|busse|grüße"),
+        ("İzmir izmir I\u0307ZMİR Ilık ılık Iaşi", "izmir|izmir|izmir|ılık|ılık|iaşi"),
+        ("ΚΟΣΜΟΣ, Κόσμος 2Σ ᾠδή", "κοσμος|κόσμος|2σ|ᾠδή"),
+        ("ㅎㅎㅜㅜ ﾾﾾ \u1112\u1161\u11ab글", "ㅎㅎㅜㅜ|ㅎㅎ|한글"),
+        ("น้ำ ທຳ m² ½ 1º µm և ᏣᎳᎩ", "น้ำ|ທຳ|m²|½|1º|µm|և|ᏣᎳᎩ"),
+        ("ﬁne Ĳs 5㎏ Ⅲ 𝐁𝐨𝐥𝐝 ﺳﻼﻡ ｶﾞｽ", "fine|ijs|5kg|iii|bold|سلام|ガス"),
+        ("می\u200cروم ශ්\u200dරී auf\u200clage", "می\u200cروم|ශ්\u200dරී|auflage"),
+        ("one\u200btwo", "one|two"),
+    ],
 )
-def test_words_fold_as_tensorflow_does(word):
-    assert [fold(word)] == graph_fold([word])
+def test_words_keep_their_spelling(text, wanted):
+    assert tokens(text) == wanted
+
+
+@given(st.text(max_size=8))
+def test_folding_is_final_and_ignores_how_accents_are_stored(word):
+    folded = WORDS.normalize(unicodedata.normalize("NFC", word))
+    assert WORDS.normalize(folded) == folded == WORDS.normalize(unicodedata.normalize("NFD", word))
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (
+            '<doc id="7" url="https://a.example/?b=7" title="A > B">\nDogs bark.\n</doc>',
+            "dogs|bark",
+        ),
+        ("<P>one<B>two</B><img src=a.png alt='x y'/><input disabled value=\"3\"></P>", "one|two"),
+        ('&lt;a href="Big%20cat"&gt;lion&lt;/a&gt;&lt;ref /&gt;', "lion"),
+        ('<?xml version="1.0"?>\n <page>\n<rating> 5 </rating><body>Good\nbook', "5|good|book"),
+        ("<!DOCTYPE html><!-- note --><style>p {}</style><![CDATA[kept]]>", "kept"),
+        ("a < b, c<d and e>f <3", "a|b|c|d|and|e|f|3"),
+        ("<unk> saw <p>the <unk></p>\n<EOS>", "unk|saw|the|unk|eos"),
+        ("<name> uses vector<int> in <stdio.h>", "name|uses|vector|int|in|stdio|h"),
+    ],
+)
+def test_markup_is_not_text(text, wanted):
+    assert tokens(text) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("古い新聞を駅で読む", "古い|新聞|を|駅|で|読む"),
+        ("経済政策", "経済|政策"),
+        ("ฉันกินข้าวที่บ้าน", "ฉัน|กิน|ข้าว|ที่|บ้าน"),
+        ("ຂ້ອຍຮັກພາສາລາວ", "ຂ້ອຍ|ຮັກ|ພາສາ|ລາວ"),
+        ("ខ្ញុំស្រលាញ់អ្នក", "ខ្ញុំ|ស្រលាញ់|អ្នក"),
+        ("ကျွန်တော်ကျောင်းသွားတယ်", "ကျွန်တော်|ကျောင်း|သွား|တယ်"),
+        (
+            "図書館へ行く\n他毕业于中国科学院の计算所",
+            "図書館|へ|行く|他|毕业|于|中国科学院|の|计算所",
+        ),
+    ],
+)
+def test_unspaced_scripts_are_cut_into_words(text, wanted):
+    assert tokens(text) == wanted
 
 
 @pytest.mark.parametrize(
@@ -48,12 +88,12 @@ def test_words_fold_as_tensorflow_does(word):
     [
         ('Hello, "World"! (well-known) --', "hello|world|well|known"),
         ("Don’t 3.14 1,000 1,2 new_york U.S. 'quoted'", "don't|3.14|1,000|1|2|new_york|u|s|quoted"),
-        ("café CAFE\u0301 Straße हिन्दी ＡＢＣ", "café|café|strasse|हिन्दी|abc"),
+        ("café CAFE\u0301 Straße हिन्दी ＡＢＣ", "café|café|straße|हिन्दी|abc"),
         ("C++ c# AT&amp;T salt&pepper abc++", "c++|c#|at&t|salt|pepper|abc"),
         ("a\u00a0b\u3000c\u200b \ufeffd\u00ad \x07 \u2060", "a|b|c|d"),
         ("好&hellip;&amp;hellip;&#20013;&nbsp;x<br />y 很好&hellip", "好|中|x|y|很|好"),
         ("see http://a.com/x?y=1 看www.b.cn好", "see|看|好"),
-        ("www.b.com,great,phone \x1b[32m10²\x1b[0m m²", "great|phone|10|2|m2"),
+        ("www.b.com,great,phone \x1b[32m10²\x1b[0m m²", "great|phone|10²|m²"),
         ("good😀👍🏽❤️🇨🇳", "good|😀|👍|❤|🇨🇳"),
         ("我买了T恤、t恤和Ｕ盘，学C++语言。", "我|买|了|t恤|t恤|和|u盘|学|c++|语言"),
         ("Android版iPhone手机，2008，2009年①5个", "android|版|iphone|手机|2008|2009|年|5|个"),
@@ -69,9 +109,10 @@ def test_han_runs_are_cut_as_jieba_cuts_them():
     assert tokens(text).split("|") == [word for word in jieba.lcut(text) if word.isalpha()]
 
 
-@given(st.text("aZ9 .,'\"()!?:;_+#&-/é", max_size=30))
+@given(st.text("aZI9 .,'\"()!?:;_+#&-/éıΣ\u200cب", max_size=30))
 def test_shortcuts_agree_with_the_rules(text):
-    wanted = [word.decode() for word in rules.words_and_counts([text + " end"])[0].numpy()]
+    stages = *WORDS.rules.line_stages, *WORDS.rules.word_stages
+    wanted = regex(WORDS.rules.token).findall(clean(text + " end", stages))
     assert tokens(text + " end").split("|") == wanted
 
 
@@ -134,7 +175,7 @@ def test_custom_tokenizer_must_be_given_again():
 @pytest.mark.parametrize("size", [1, 7, 50])
 def test_chunk_ends_and_a_full_cache_change_nothing(tmp_path, monkeypatch, size):
     text = (
-        "Long words, cut anywhere&hellip; 我们学习汉语，他来到了大厦。T恤\r\nsecond line\n\nx" * 3
+        "Long <a b=c d=e>words, cut&hellip; 我们学习汉语，他来到了大厦。T恤\r\nsecond line\n\nx" * 3
     )
     (tmp_path / "a.txt").write_bytes(text.encode())
     wanted = spelt(tfw2v.Corpus.from_files("a.txt", min_count=1))
@@ -149,3 +190,69 @@ def test_unbroken_text():
     assert len(tfw2v.Corpus.from_texts(["中国" * 1_200_000])) == 1_200_000
     with pytest.raises(tfw2v.InputError, match="over 1,000,000 characters"):
         tfw2v.Corpus.from_texts(["a" * 1_000_001])
+
+
+def vectors_of(texts, **options):
+    vocabulary = tfw2v.Corpus.from_texts(texts, min_count=1, **options).vocabulary
+    return tfw2v.WordVectors(vocabulary, np.eye(len(vocabulary)))
+
+
+@pytest.mark.parametrize("options", [{}, {"tokenizer": "whitespace"}, {"separator": ","}])
+def test_every_text_gives_one_row(options):
+    vectors = vectors_of(["a", "b"], **options)
+    odd = ["a&#xA;b", "a&NewLine;b&#13;", "a\r\n\x85\u2028\0b", '"a', "<p", "x=y>", "\ud83d", None]
+    for text in odd:
+        assert vectors.tokenize([text, "b"])[1:] == [["b"]]
+    rows = vectors.sentence_vectors([*odd, "b"])
+    np.testing.assert_array_equal(rows[len(odd) :], vectors[["b"]])
+
+
+def test_one_column_is_a_list_of_texts():
+    column = [["A b"], ["c!"]]
+    for given_as in np.array(column), np.array(column, object), pd.DataFrame(column):
+        assert vectors_of(given_as).tokenize(given_as) == [["a", "b"], ["c"]]
+    with pytest.raises(tfw2v.InputError, match="a column of texts"):
+        vectors_of(["a"]).tokenize(pd.DataFrame([["a", "b"]]))
+
+
+def test_a_query_is_spelt_as_training_spells_it():
+    typed = ["👍🏽", "AT&amp;T", "King\0", "Brand™", "<unk>", ".NET"]
+    vectors = vectors_of([*typed, "net"], user_dict=[".net"])
+    found = [vectors.index_to_key[vectors.vocabulary.id_of(word)] for word in typed]
+    assert found == ["👍", "at&t", "king", "brand", "unk", ".net"]
+    assert "king brand" not in vectors
+
+
+def test_quoted_items_are_read_alike_everywhere(tmp_path):
+    line = 'tea, "milk, whole","a ""b""",5" disk'
+    items = ["tea", "milk, whole", 'a "b"', '5" disk']
+    (tmp_path / "a.txt").write_text(line)
+    assert spelt(tfw2v.Corpus.from_files("a.txt", separator=",", min_count=1)) == [items]
+    vectors = vectors_of([line], separator=",")
+    assert vectors.tokenize([line]) == [items] == [vectors.index_to_key]
+    assert '"milk, whole"' in vectors
+    as_text = tfw2v.Corpus.from_files("a.txt", separator=",", min_count=1, literal_quotes=True)
+    literal = tfw2v.WordVectors(as_text.vocabulary, np.eye(5))
+    assert literal.tokenize([line]) == spelt(as_text)
+
+
+def test_a_vector_file_finds_the_words_of_a_sentence(tmp_path):
+    words = ["she", "left", "Paris", "paris", "u.s.", ",", "123", "好吃", "很"]
+    tfw2v.WordVectors(words, np.eye(9)).save_word2vec_format("v.txt")
+    text = "She left Paris. U.S. , A-123 很好吃！"
+    plain = tfw2v.load_vectors("v.txt")
+    assert plain.tokenize([text]) == [["she", "left", "Paris", "u.s.", ",", "A-123", "很好吃！"]]
+    assert "She" not in plain
+    assert tfw2v.load_vectors("v.txt", tokenizer="whitespace").tokenize([text]) == [text.split()]
+    folding = tfw2v.load_vectors("v.txt", tokenizer="words")
+    assert "|".join(folding.tokenize([text])[0]) == "she|left|paris|u|s|a|123|很|好吃"
+    assert "She" in pickle.loads(pickle.dumps(folding))
+
+
+def test_json_lines_without_a_suffix_ask_for_a_column(tmp_path):
+    (tmp_path / "part_00").write_text('{"id": 1, "body": "a b"}\n\n{"id": 2, "body": "c"}\n')
+    with pytest.raises(tfw2v.InputError, match=r"--column .it has 'id', 'body'"):
+        tfw2v.Corpus.from_files("part_00")
+    assert len(tfw2v.Corpus.from_files("part_00", tokenizer=str.split, min_count=1)) == 9
+    (tmp_path / "prose").write_text('{"a": 1} is JSON,\nand this is not')
+    assert len(tfw2v.Corpus.from_files("prose", min_count=1)) == 8

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib.util
 import json
 import logging
 import os
@@ -11,6 +12,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from tfw2v.errors import InputError
 from tfw2v.machine import tensorflow_pools, usable_cores
 from tfw2v.text.display import visible
 
@@ -54,6 +56,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
 
 def start_tensorflow(threads: int | None = None) -> None:
     """Import TensorFlow without its start-up messages, unless the user asked for them."""
+    if not importlib.util.find_spec("tensorflow"):
+        raise InputError("this needs TensorFlow: pip install -r requirements/tensorflow.txt")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     for name, size in tensorflow_pools(threads or usable_cores()).items():
         os.environ.setdefault(name, size)

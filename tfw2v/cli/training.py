@@ -110,7 +110,6 @@ def corpus(
     parse(options, *CORPUS_GROUPS)
     CORPUS.check_target(output)
     names = _checked_inputs(inputs)
-    start_tensorflow()
     made = tfw2v.Corpus.from_files(names, **options)
     say(f"Read {made.summary()}")
     made.save(output)

@@ -66,7 +66,7 @@ def export(
         say(f"Wrote a SavedModel to {version}")
 
 
-@with_options(ServeOptions, ExportOptions)
+@with_options(ServeOptions, ExportOptions, VectorFileOptions)
 def serve(
     base: Annotated[
         Path, typer.Argument(metavar="BASE", help="An export, a model folder or a vector file.")
@@ -79,12 +79,12 @@ def serve(
     """Serve vectors through TF Serving's REST API, and pick up new versions."""
     from tfw2v.serving import server
 
-    address, export = parse(options, ServeOptions, ExportOptions)
+    address, export, reading = parse(options, ServeOptions, ExportOptions, VectorFileOptions)
     base.stat()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # clears temporaries
     with server.listen(address) as listener:
         start_tensorflow()
-        server.serve(base, listener, address, export, allow_host or [])
+        server.serve(base, listener, address, export, reading, allow_host or [])
 
 
 @with_options(VectorFileOptions)

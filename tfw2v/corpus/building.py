@@ -10,7 +10,9 @@ from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
 from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
 from tfw2v.text.phrases.phrases import Phrases
+from tfw2v.text.tokens.cutting import Cutter
 from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.spacing import SpacingSurvey
 from tfw2v.text.tokens.spool import Spool
 from tfw2v.text.tokens.tokenizer import Tokenizer
 from tfw2v.text.tokens.tokenizing import number_text
@@ -26,6 +28,7 @@ class CorpusBuilder:
         require_type(known, Vocabulary | None, "model.vocabulary")
         earlier = known if known is not None and known.has_counts else None
         self.tokenizer = Tokenizer.create(options, earlier.tokenizer if earlier else None)
+        self._survey = SpacingSurvey(self.tokenizer, options.get("segment", "auto") != "auto")
         if (
             known is not None
             and not earlier
@@ -52,7 +55,7 @@ class CorpusBuilder:
 
     def from_text(self, chunks: Iterable[str]) -> CorpusFields:
         """Build from chunks of text."""
-        return self._build(number_text(chunks, self.tokenizer, self._tokens))
+        return self._build(number_text(chunks, Cutter(self.tokenizer), self._tokens, self._survey))
 
     def from_sentences(self, sentences: Iterable[Iterable[Any]]) -> CorpusFields:
         """Build from lists of tokens."""
@@ -73,7 +76,7 @@ class CorpusBuilder:
         kept = self._frequent(counts)
         words = [spellings[number] for number in kept.tolist()]
         _require_unicode(words)
-        vocabulary = Vocabulary(words, counts[kept], self.tokenizer, phrases, self._limits)
+        vocabulary = Vocabulary(words, counts[kept], self._survey.tokenizer, phrases, self._limits)
         id_of_number = np.full(len(counts), -1, np.int32)
         id_of_number[kept] = np.arange(len(kept))
         with tempfile.TemporaryFile() as ids, tempfile.TemporaryFile() as offsets:

@@ -57,7 +57,7 @@ class Corpus:
         )
         if separator and len(separator) == 1 and reading.column is None:
             return cls(*builder.from_sentences(read_rows(files, reading, separator)))
-        return cls(*builder.from_text(read_chunks(files, reading)))
+        return cls(*builder.from_text(read_chunks(files, reading, builder.tokenizer.custom)))
 
     @classmethod
     def from_texts(cls, texts: Any, *, known: Vocabulary | None = None, **options: Any) -> "Corpus":

@@ -55,9 +55,22 @@ def _from_names(names: list[Any], known: Vocabulary | None, options: dict[str, A
 def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
     settings = corpus.vocabulary.settings()
     made = settings | {"phrases": bool(settings["phrases"])}
-    if fixed := [name for name, value in options.items() if made.get(name) != value]:
+    if fixed := [name for name, value in options.items() if value not in (made.get(name), "auto")]:
         raise InputError(f"the corpus is already made, so {', '.join(fixed)} cannot change")
-    if known is not None and known.has_counts and corpus.vocabulary.tokenizer != EXACT:
-        read_alike = {k: v for k, v in known.settings().items() if k not in known.limits.as_dict()}
-        require_same(read_alike, settings, "how the earlier text was read")
+    is_exact = corpus.vocabulary.tokenizer.summary() == EXACT.summary()
+    if known is not None and known.has_counts and not is_exact:
+        _require_read_alike(known, corpus.vocabulary)
     return corpus
+
+
+def _require_read_alike(earlier: Vocabulary, new: Vocabulary) -> None:
+    may_differ = "segment", *earlier.limits.as_dict()
+    fixed = {name: value for name, value in earlier.settings().items() if name not in may_differ}
+    require_same(fixed, new.settings(), "how the earlier text was read")
+    if earlier.tokenizer.version != new.tokenizer.version:
+        for word in new.words:
+            if (spelling := earlier.tokenizer.normalize(word)) != word:
+                raise InputError(
+                    f"the model is older than this corpus, and spells {word!r} as {spelling!r}; "
+                    "continue on the text itself, which is then read by the model's rules"
+                )

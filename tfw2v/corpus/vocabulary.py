@@ -11,7 +11,9 @@ import numpy as np
 from tfw2v.errors import InputError, UnknownWordError
 from tfw2v.options import VocabularyOptions
 from tfw2v.text.phrases.phrases import Phrases
-from tfw2v.text.tokens.tokenizer import EXACT, Tokenizer
+from tfw2v.text.tokens.cutting import Cutter
+from tfw2v.text.tokens.rules import OUTER_PUNCTUATION
+from tfw2v.text.tokens.tokenizer import EXACT, WORDS, Tokenizer
 
 Word = str | int
 """An integer, such as an item id, stands for its decimal spelling."""
@@ -66,8 +68,35 @@ class Vocabulary:
         return self.ids.get(word, -1)
 
     def spelling(self, word: str) -> str:
-        """Return a word as it is if it is known so, and otherwise as training would fold it."""
-        return word if self.exact_id(word) >= 0 else self.tokenizer.normalize(word)
+        """Return a word as it is if it is known so, and otherwise as training would spell it."""
+        if self.exact_id(word) >= 0:
+            return word
+        folded = self.tokenizer.normalize(word)
+        token = self.tokenizer.sole_token(word)
+        # A dictionary word such as ".net" is known whole, and is not the token "net".
+        return folded if token is None or self.exact_id(folded) >= 0 else token
+
+    def nearest_spelling(self, piece: str) -> str:
+        """Return a text's piece, such as "Said.", as a vector file holds it, if it does at all."""
+        for word in piece, piece.strip(OUTER_PUNCTUATION):
+            if word in self.ids:
+                return word
+            if (folded := WORDS.normalize(word)) in self.ids:
+                return folded
+        return piece
+
+    def unspaced_words(self) -> list[str]:
+        """Return the words by which raw Chinese, Japanese or Thai is cut without a segmenter."""
+        phrases, tokenizer = self.phrases, self.tokenizer
+        parts = [part for found in phrases.passes for phrase in found for part in phrase]
+        known = {*self.words, *tokenizer.stopwords, *tokenizer.user_dict, *parts}
+        return sorted(filter(tokenizer.is_unspaced_word, known - phrases.scores.keys()))
+
+    @functools.cached_property
+    def cutter(self) -> Cutter:
+        """What cuts the texts of queries. Where no segmenter made the words, they are the guide."""
+        by_words = self.tokenizer.folds and self.tokenizer.options.segment == "no"
+        return Cutter(self.tokenizer, True, self.unspaced_words() if by_words else None)
 
     def spelling_of(self, word: object) -> str | None:
         """Like `spelling`, for an integer too. Anything else has none."""
@@ -105,7 +134,10 @@ class Vocabulary:
         words = self.words + [new.words[place] for place in added]
         order = np.argsort(-counts, kind="stable")
         first = self if self.has_counts else new
-        settings = first.tokenizer, first.phrases, new.limits
+        tokenizer = first.tokenizer
+        if tokenizer.folds and tokenizer.options.segment == "auto":  # the first text left it open
+            tokenizer = tokenizer.with_segment(new.tokenizer.options.segment)
+        settings = tokenizer, first.phrases, new.limits
         return Vocabulary([words[place] for place in order], counts[order], *settings)
 
     def settings(self) -> dict[str, Any]:

@@ -1,20 +1,31 @@
 """Running an exported version as TF Serving does: in a session, by the signatures' tensor names."""
 
+import importlib
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-import tensorflow_text  # noqa: F401  (registers the text ops)
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
+from tfw2v.errors import InputError
 from tfw2v.export.warmup import read_warmup
 
 
 def version_folders(base: Path) -> dict[int, Path]:
     """Return what a server would take for versions, by number."""
     return {int(path.name): path for path in base.iterdir() if re.fullmatch("[0-9]+", path.name)}
+
+
+def _register_text_ops(folder: Path) -> None:
+    """An export of tfw2v 0.1.0 holds ops of tensorflow-text."""
+    graph = (folder / "saved_model.pb").read_bytes()
+    if b"CaseFoldUTF8" in graph or b"RegexSplitWithOffsets" in graph:
+        try:
+            importlib.import_module("tensorflow_text")
+        except ImportError:
+            raise InputError("it needs tensorflow-text; install that, or export again") from None
 
 
 class LoadedVersion:
@@ -26,6 +37,7 @@ class LoadedVersion:
 
     def __init__(self, folder: Path) -> None:
         self._session = tf.compat.v1.Session(graph=tf.Graph())
+        _register_text_ops(folder)
         meta_graph = SavedModelLoader(str(folder)).load(self._session, ["serve"])
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)
         for request in read_warmup(folder):

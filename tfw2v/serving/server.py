@@ -9,11 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-import uvicorn
-
 from tfw2v.errors import InputError
 from tfw2v.folders import MODEL
-from tfw2v.options import ExportOptions, ServeOptions
+from tfw2v.options import ExportOptions, ServeOptions, VectorFileOptions
 from tfw2v.vectors.loading import load_vectors
 
 _log = logging.getLogger(__name__)
@@ -32,17 +30,20 @@ def listen(options: ServeOptions) -> socket.socket:
 
 
 @contextlib.contextmanager
-def _as_base(source: Path, export: ExportOptions) -> Iterator[Path]:
+def _as_base(source: Path, export: ExportOptions, reading: VectorFileOptions) -> Iterator[Path]:
     """Yield a folder of versions: `source` itself, or a passing export of its vectors."""
     from tfw2v.export.savedmodel import export_savedmodel
 
     if source.is_dir() and not MODEL.holds(source):
-        if export != ExportOptions():
+        if (export, reading) != (ExportOptions(), VectorFileOptions()):
             raise InputError(f"{source} is already exported; give those options to `tfw2v export`")
         yield source
         return
     with tempfile.TemporaryDirectory() as folder:
-        yield export_savedmodel(load_vectors(source), folder, **export.as_dict()).parent
+        # No name holds the vectors, so that they are freed while the export is served.
+        yield export_savedmodel(
+            load_vectors(source, **reading.as_dict()), folder, **export.as_dict()
+        ).parent
 
 
 def serve(
@@ -50,13 +51,16 @@ def serve(
     listener: socket.socket,
     options: ServeOptions,
     export: ExportOptions,
+    reading: VectorFileOptions,
     other_hosts: Sequence[str],
 ) -> None:
     """Serve a base folder, a model or a vector file until Ctrl-C or SIGTERM."""
+    import uvicorn
+
     from tfw2v.serving.api import make_app  # imports TensorFlow
     from tfw2v.serving.versions import Versions
 
-    with _as_base(source, export) as base:
+    with _as_base(source, export, reading) as base:
         versions = Versions(base)
     address, port = listener.getsockname()[:2]
     # A web page could reach a loopback server by pointing a name of its own at it.

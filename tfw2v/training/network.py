@@ -15,6 +15,7 @@ import tensorflow as tf
 
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError, require_type
+from tfw2v.export.savedmodel import export_savedmodel
 from tfw2v.files import PathLike, replacing
 from tfw2v.machine import require_memory
 from tfw2v.options import MachineOptions, ModelOptions, parse
@@ -240,8 +241,6 @@ class Network(keras.Model):
 
     def export(self, filepath: PathLike, format: str = "tf_saved_model", **options: Any) -> Path:
         """Write the lookup SavedModel, as `tfw2v.export_savedmodel` does."""
-        from tfw2v.export.savedmodel import export_savedmodel  # imports the text ops
-
         if format != "tf_saved_model":
             raise InputError(f"format must be tf_saved_model; got {format!r}")
         return export_savedmodel(self.vectors, filepath, **options)

@@ -9,6 +9,7 @@ from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
 from tfw2v.options import ModelOptions, VectorFileOptions, parse
+from tfw2v.text.tokens.tokenizer import UNRECORDED, Tokenizer
 from tfw2v.vectors.readers import read_vectors
 from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import WordVectors
@@ -20,18 +21,23 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
 
     Args:
         path: A model folder, or a word2vec, GloVe or fastText `.vec` file, which may be compressed.
-        **options: `binary`, `encoding`, `limit` and `output_vectors`.
+        **options: `binary`, `encoding`, `limit`, `tokenizer` and `output_vectors`.
     """
     (settings,) = parse(options, VectorFileOptions)
     if os.path.isdir(path):
+        if settings.tokenizer:
+            raise InputError(f"{path} is a model folder, and has a tokenizer of its own")
         return _from_folder(path, settings)
     if settings.output_vectors:
         raise InputError(f"{path} is not a model folder, so it has no output vectors")
     if os.fspath(path).endswith(".keras"):
         raise InputError(f"{path} needs Keras: in Python, use tfw2v.load_model(path).vectors")
+    tokenizer = UNRECORDED
+    if settings.tokenizer:  # whatever segmented its text, its own words are the best guide
+        tokenizer = Tokenizer.create({"tokenizer": settings.tokenizer, "segment": "no"})
     binary = is_binary(path, settings.binary)
     words, table = read_vectors(path, binary, settings.encoding, settings.limit)
-    vocabulary = Vocabulary(words)
+    vocabulary = Vocabulary(words, tokenizer=tokenizer)
     if len(vocabulary.ids) < len(words):
         first_rows: dict[str, int] = {}
         for row, word in enumerate(words):
@@ -39,7 +45,8 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
         logging.getLogger(__name__).warning(
             "%s repeats %d words; each keeps its first vector", path, len(words) - len(first_rows)
         )
-        vocabulary, table = Vocabulary(list(first_rows)), table[list(first_rows.values())]
+        vocabulary = Vocabulary(list(first_rows), tokenizer=tokenizer)
+        table = table[list(first_rows.values())]
     return WordVectors(vocabulary, table)
 
 

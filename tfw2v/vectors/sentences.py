@@ -23,7 +23,11 @@ def _numbered(vocabulary: Vocabulary, texts: Any) -> tuple[np.ndarray, Numbering
         chunks = list(number_sentences(items, tokens, vocabulary.spelling))
     else:
         lines = (text.replace("\n", " ").replace("\r", " ") for text in strings_of(items))
-        chunks = list(number_text(as_chunks(lines), vocabulary.tokenizer, tokens))
+        chunks = list(number_text(as_chunks(lines), vocabulary.cutter, tokens))
+        if not vocabulary.tokenizer.recorded:
+            pieces, tokens = tokens.keys_from(END + 1), Numbering()
+            renumbered = tokens([None, *map(vocabulary.nearest_spelling, pieces)])
+            chunks = [renumbered[chunk] for chunk in chunks]
     numbers = np.concatenate(
         [np.zeros(0, np.int32), *vocabulary.phrases.apply_numbers(chunks, tokens)]
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfw2v.options import LONGEST_SPELLING, ModelOptions
-from tfw2v.text.tokens.segmenting import HAS_HAN
+from tfw2v.text.tokens.characters import HAN, holds
 from tfw2v.vectors.means import mean_rows
 
 # A word is coded as START, its code points plus FIRST_CHARACTER, END, and then zeros.
@@ -72,7 +72,7 @@ class Ngrams:
         rows, lengths = [NO_RUNS.rows], [np.zeros(1, np.int64)]
         for start in range(0, len(words), _WORDS_AT_A_TIME):
             some = words[start : start + _WORDS_AT_A_TIME]
-            han = np.array([[bool(HAS_HAN.search(word))] for word in some])
+            han = np.array([[holds(HAN, word)] for word in some])
             buckets, wanted = map(np.hstack, zip(*self.hashes(_codes(some), han), strict=True))
             rows.append(buckets[wanted].astype(np.int32))
             lengths.append(wanted.sum(axis=1))

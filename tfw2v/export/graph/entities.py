@@ -1,12 +1,13 @@
 """HTML entities, read as the `words` tokenizer reads them."""
 
 import html.entities
+import sys
 
 import tensorflow as tf
-import tensorflow_text as tf_text
 
+from tfw2v.export.graph.patterns import split_at_matches
 from tfw2v.export.graph.tables import Replacements
-from tfw2v.text.tokens.tokenizer import ENTITY
+from tfw2v.text.tokens.markup import ENTITY, character_of
 
 _REMAPPED = 160  # HTML reads lower numbers as Windows-1252
 _MOST_DIGITS = 7
@@ -21,12 +22,12 @@ def _numbered(names: tf.Tensor) -> tf.Tensor:
     powers = tf.strings.length(digits)[:, None] - 1 - tf.range(_MOST_DIGITS)
     worth = base ** tf.clip_by_value(powers, 0, _MOST_DIGITS - 1)
     numbers = tf.reduce_sum(tf.gather(_DIGITS, codes) * worth, axis=1)
-    low = [html.unescape(f"&#{number};") for number in range(_REMAPPED)]
-    return tf.where(
-        numbers < _REMAPPED,
-        tf.gather(low, tf.minimum(numbers, _REMAPPED - 1)),
-        tf.strings.unicode_encode(numbers[:, None], "UTF-8"),
-    )
+    low = [character_of(f"#{number}") for number in range(_REMAPPED)]
+    # HTML drops the code points that Unicode sets aside as no character.
+    dropped = (numbers % 0x10000 >= 0xFFFE) | ((numbers >= 0xFDD0) & (numbers <= 0xFDEF))
+    high = tf.strings.unicode_encode(numbers[:, None], "UTF-8")
+    high = tf.where(dropped & (numbers <= sys.maxunicode), "", high)
+    return tf.where(numbers < _REMAPPED, tf.gather(low, tf.minimum(numbers, _REMAPPED - 1)), high)
 
 
 class Unescape(tf.Module):
@@ -37,16 +38,23 @@ class Unescape(tf.Module):
         named = {name[:-1]: text for name, text in html.entities.html5.items() if name[-1] == ";"}
         self.named = Replacements(named)
 
-    def __call__(self, texts: tf.Tensor) -> tf.Tensor:
-        """Return [N] texts without entities."""
-        pattern = f"([A-Za-z]?){ENTITY.pattern}"
-        pieces = tf_text.regex_split(texts, pattern, keep_delim_regex_pattern=pattern)
-        places = tf.where(tf.strings.regex_full_match(pieces.values, pattern))
-        found = tf.gather_nd(pieces.values, places)
-        letter, name, end = (tf.strings.regex_replace(found, pattern, f"\\{n}") for n in (1, 2, 3))
+    def __call__(self, lines: tf.Tensor) -> tf.Tensor:
+        """Return [N] lines without entities."""
+        parts, places = split_at_matches(lines, ENTITY)
+        found, between, earlier = (
+            tf.gather(parts.values, tf.maximum(places - back, 0)) for back in range(3)
+        )
+        is_first = (
+            tf.gather(parts.row_starts(), tf.gather(parts.value_rowids(), places)) == places - 1
+        )
+        before = tf.where(is_first, between, earlier + between)
+        after_letter = tf.strings.regex_full_match(before, ".*[A-Za-z]")
+
+        name, semicolon = (tf.strings.regex_replace(found, ENTITY, f"\\{n}") for n in (1, 2))
         is_number = tf.strings.regex_full_match(name, "#.*")
         character = tf.where(is_number, _numbered(name), self.named.lookup(name))
-        known = (is_number | (character != "")) & ((end != "") | (letter == ""))
-        read = tf.where(known, letter + character, tf.strings.regex_replace(found, "amp;", ""))
-        pieces = pieces.with_values(tf.tensor_scatter_nd_update(pieces.values, places, read))
-        return tf.strings.reduce_join(pieces, axis=1)
+        known = (is_number | (character != "")) & ((semicolon != "") | ~after_letter)
+        character = tf.strings.regex_replace(character, "\n", " ")
+        read = tf.where(known, character, tf.strings.regex_replace(found, "amp;", ""))
+        parts = parts.with_values(tf.tensor_scatter_nd_update(parts.values, places[:, None], read))
+        return tf.strings.reduce_join(parts, axis=1)

@@ -2,8 +2,9 @@
 
 import tensorflow as tf
 
+from tfw2v.export.graph.patterns import holding
 from tfw2v.options import LONGEST_SPELLING
-from tfw2v.text.tokens.segmenting import WITH_HAN
+from tfw2v.text.tokens.characters import HAN
 from tfw2v.vectors.subwords import END, FIRST_CHARACTER, START, WIDTH, Subwords
 
 
@@ -25,7 +26,7 @@ class UnseenWords(tf.Module):
             tf.range(WIDTH - 1, dtype=tf.int64) == lengths, tf.cast(END, tf.int64), codes
         )
         codes = tf.pad(codes, [[0, 0], [1, 0]], constant_values=START)
-        han = tf.strings.regex_full_match(words, WITH_HAN)[:, None]
+        han = holding(HAN, words)[:, None]
         hashes = zip(*self._ngrams.hashes(codes, han), strict=True)
         buckets, wanted = (tf.concat(parts, axis=1) for parts in hashes)
         places = tf.where(wanted)

@@ -4,7 +4,7 @@ Every input is [B] or [B, D], every output starts with B, and no row depends on 
 suits both of TF Serving's request formats, and its batching.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -24,7 +24,7 @@ def why_no_text(tokenizer: Tokenizer, options: ExportOptions) -> str | None:
     """Return the reason, if any, that a model cannot have `embed_text`."""
     if tokenizer.custom:
         return "its text was cut by a Python function"
-    return "its tokenizer needs the text ops" if tokenizer.folds and options.no_text_ops else None
+    return "--no-text-ops leaves it out" if tokenizer.folds and options.no_text_ops else None
 
 
 def _traced(method: Callable[..., Reply], **specs: tf.TensorSpec) -> Any:
@@ -48,7 +48,7 @@ class Signatures(tf.Module):
         super().__init__()
         self._k, vocabulary = min(options.top_k, len(vectors)), vectors.vocabulary
         with tf.device("CPU"):
-            self.words = Words(vectors, not options.no_text_ops)
+            self.words = Words(vectors)
             self.search = Search(vectors, self.words.table)
             has_text = not why_no_text(vocabulary.tokenizer, options)
             self.tokens = Tokens(vocabulary, self.words) if has_text else None
@@ -75,6 +75,11 @@ class Signatures(tf.Module):
             "scores": tf.where(shown, scores, 0.0),
         }
 
+    def _each(self, inputs: Sequence[tf.Tensor]) -> list[Found]:
+        """Look up several inputs in one go, which keeps the graph small."""
+        found = (tf.split(field, len(inputs)) for field in self.words(tf.concat(inputs, 0)))
+        return list(map(Found, *found))
+
     def _lookup(self, words: tf.Tensor) -> Reply:
         ids, vectors = self.words(words)
         return {"vectors": vectors, "found": ids >= 0}
@@ -90,14 +95,14 @@ class Signatures(tf.Module):
         return self._neighbors(vectors, none, found) | {"found": found}
 
     def _analogy(self, *words: tf.Tensor) -> Reply:
-        a, b, c = map(self.words, words)
+        a, b, c = self._each(words)
         ids = tf.stack([a.ids, b.ids, c.ids], axis=1)
         queries = unit(b.vectors) + unit(c.vectors) - unit(a.vectors)
         reply = self._neighbors(queries, ids, _has_meaning(a) & _has_meaning(b) & _has_meaning(c))
         return reply | {"found": tf.reduce_all(ids >= 0, axis=1)}
 
     def _similarity(self, *words: tf.Tensor) -> Reply:
-        a, b = map(self.words, words)
+        a, b = self._each(words)
         scores = tf.reduce_sum(unit(a.vectors) * unit(b.vectors), axis=1)
         return {"scores": scores, "found": (a.ids >= 0) & (b.ids >= 0)}
 

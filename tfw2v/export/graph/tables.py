@@ -1,6 +1,6 @@
-"""Lookup tables with string keys."""
+"""Lookup tables with string keys, and other small parts of the graph."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -39,3 +39,8 @@ def rows_of(variable: tf.Variable, ids: tf.Tensor) -> tf.Tensor:
     After one sparse read of a variable, TensorFlow would copy all of it on every plain read.
     """
     return tf.gather(variable.value(), tf.maximum(ids, 0))
+
+
+def shared(function: Callable[[tf.Tensor], tf.Tensor]) -> Callable[[tf.Tensor], tf.Tensor]:
+    """Make a function of [N] strings stand once in the graph, however many signatures call it."""
+    return tf.function(function, [tf.TensorSpec([None], tf.string)], autograph=False)

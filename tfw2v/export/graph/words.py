@@ -1,15 +1,20 @@
 """From words as a client spells them to ids and vectors."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
+from tfw2v.corpus.vocabulary import Vocabulary
+from tfw2v.export.graph.cleaning import Cleaner, simplified_characters
+from tfw2v.export.graph.items import split_items
 from tfw2v.export.graph.ngrams import UnseenWords
-from tfw2v.export.graph.tables import Replacements, StringTable, rows_of
-from tfw2v.text.tokens.segmenting import HAS_HAN
-from tfw2v.text.tokens.tokenizer import converter
+from tfw2v.export.graph.patterns import as_lines, find_all, valid_utf8
+from tfw2v.export.graph.tables import StringTable, rows_of, shared
+from tfw2v.text.tokens.characters import HAN, holds
+from tfw2v.text.tokens.cleaning import converter
+from tfw2v.text.tokens.rules import OUTER_PUNCTUATION
+from tfw2v.text.tokens.tokenizer import WORDS
 from tfw2v.vectors.word_vectors import WordVectors
 
 
@@ -20,62 +25,65 @@ class Found(NamedTuple):
     vectors: tf.Tensor
 
 
-def valid_utf8(texts: tf.Tensor) -> tf.Tensor:
-    """Replace bytes that are not text, which would fail the whole batch."""
-    return tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
-
-
-def _simplified_characters() -> dict[str, str]:
-    han = HAS_HAN.findall("".join(map(chr, range(sys.maxunicode))))
-    pairs = zip(han, converter("t2s").convert("\n".join(han)).split("\n"), strict=True)
-    return {traditional: simple for traditional, simple in pairs if traditional != simple}
-
-
-class Words(tf.Module):
-    """The vocabulary and the table.
+def _aliases(vocabulary: Vocabulary) -> dict[str, int]:
+    """Return further spellings of a simplified vocabulary's words, with their ids.
 
     OpenCC cannot run in a graph. So Traditional text is converted a character at a time, and
     where that does not give a word's spelling, as 干隆 for 乾隆, the result is its alias.
     """
+    by_code, aliases = str.maketrans(simplified_characters()), {}
+    for word in (word for word in reversed(vocabulary.words) if holds(HAN, word)):
+        for spelling in word, converter("s2t").convert(word):
+            alias = spelling.translate(by_code)
+            if alias not in vocabulary.ids and vocabulary.spelling(spelling) == word:
+                aliases[alias] = vocabulary.ids[word]
+    return aliases
 
-    def __init__(self, vectors: WordVectors, text_ops: bool) -> None:
+
+class Words(tf.Module):
+    """The vocabulary and the table."""
+
+    def __init__(self, vectors: WordVectors) -> None:
         super().__init__()
         vocabulary = vectors.vocabulary
-        self._tokenizer, self._text_ops = vocabulary.tokenizer, text_ops
-        self._aliases = {}
-        if self._tokenizer.options.simplified:
-            characters = _simplified_characters()
-            self.characters, by_code = Replacements(characters), str.maketrans(characters)
-            for word in filter(HAS_HAN.search, reversed(vocabulary.words)):
-                for spelling in word, converter("s2t").convert(word):
-                    alias = spelling.translate(by_code)
-                    if alias not in vocabulary.ids and vocabulary.spelling(spelling) == word:
-                        self._aliases[alias] = vocabulary.ids[word]
-        self.ids = StringTable(vocabulary.ids | self._aliases, -1)
+        self._tokenizer = tokenizer = vocabulary.tokenizer
+        aliases = _aliases(vocabulary) if tokenizer.options.simplified else {}
+        self.aliases = frozenset(aliases)
+        self.ids = StringTable(vocabulary.ids | aliases, -1)
         self.spellings = tf.Variable(np.array(vocabulary.words, object), False, name="words")
         self.table = tf.Variable(vectors.vectors, False, name="vectors")
         self.unseen = UnseenWords(vectors.subwords) if vectors.subwords else None
+        folding = tokenizer if tokenizer.recorded else WORDS
+        self.cleaner = Cleaner(folding) if folding.folds else None
+        self._respell = shared(self._spell)
 
-    @property
-    def aliases(self) -> list[str]:
-        """The further spellings that have an id."""
-        return list(self._aliases)
+    def _known_or(self, words: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
+        return tf.where(self.ids.lookup(words) >= 0, words, others)
 
-    def simplify(self, texts: tf.Tensor) -> tf.Tensor:
-        """Fold Traditional characters, if training did."""
-        if not self._tokenizer.options.simplified:
-            return texts
-        characters = tf.strings.unicode_split(texts, "UTF-8")
-        simple = self.characters.lookup(characters.values)
-        simple = characters.with_values(tf.where(simple == "", characters.values, simple))
-        return tf.strings.reduce_join(simple, axis=1)
+    def _spell(self, words: tf.Tensor) -> tf.Tensor:
+        """Spell unknown words as `Vocabulary.spelling` does."""
+        tokenizer, lines = self._tokenizer, as_lines(words)
+        folded = self.cleaner.normalize(valid_utf8(words)) if self.cleaner else words
+        if not tokenizer.reads_queries_as_text:
+            return folded
+        if self.cleaner:
+            tokens = find_all(self.cleaner.clean(lines), tokenizer.rules.token)
+        else:
+            tokens = split_items(lines, tokenizer.options.separator or "", tokenizer.quoted)
+        first = tf.gather(tf.concat([tokens.values, [""]], 0), tokens.row_starts())
+        return self._known_or(folded, tf.where(tokens.row_lengths() == 1, first, folded))
 
-    def _normalize(self, words: tf.Tensor) -> tf.Tensor:
-        if not self._text_ops:
-            return self.simplify(tf.strings.lower(valid_utf8(words), "utf-8"))
-        from tfw2v.text.tokens.rules import fold  # imports the text ops
-
-        return self.simplify(fold(valid_utf8(words)))
+    def nearest_spelling(self, pieces: tf.Tensor) -> tf.Tensor:
+        """Spell a text's pieces as `Vocabulary.nearest_spelling` does."""
+        assert self.cleaner
+        distinct, places = tf.unique(pieces)
+        outer = "[" + OUTER_PUNCTUATION.replace("[]", r"\[\]") + "]+"
+        trimmed = tf.strings.regex_replace(distinct, f"^{outer}|{outer}$", "")
+        folded, both = tf.split(self.cleaner.normalize(tf.concat([distinct, trimmed], 0)), 2)
+        spelling = distinct
+        for better in both, trimmed, folded, distinct:
+            spelling = self._known_or(better, spelling)
+        return tf.gather(spelling, places)
 
     def exactly(self, words: tf.Tensor) -> Found:
         """Look words up as they are spelt. An unknown one gets its n-grams' mean, or zeros."""
@@ -84,7 +92,13 @@ class Words(tf.Module):
         return Found(ids, tf.where(ids[:, None] >= 0, rows_of(self.table, ids), others))
 
     def __call__(self, words: tf.Tensor) -> Found:
-        """Look words up as they are spelt, or else as training would have folded them."""
-        if self._tokenizer.folds:
-            words = tf.where(self.ids.lookup(words) >= 0, words, self._normalize(words))
-        return self.exactly(words)
+        """Look words up as they are spelt, or else as training would have spelt them."""
+        if not (self._tokenizer.folds or self._tokenizer.quoted):
+            return self.exactly(words)
+        unknown = tf.where(self.ids.lookup(words) < 0)
+
+        def respelt() -> tf.Tensor:
+            spellings = self._respell(tf.gather_nd(words, unknown))
+            return tf.tensor_scatter_nd_update(words, unknown, spellings)
+
+        return self.exactly(tf.cond(tf.size(unknown) > 0, respelt, lambda: words))

@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import itertools
 import os
 import sys
 import zipfile
@@ -14,7 +15,7 @@ from tfw2v.files import PathLike, format_suffix, naming_damage, reading, through
 from tfw2v.folders import CORPUS, MODEL
 from tfw2v.options import ReadingOptions
 from tfw2v.text.reading.decoding import decode, lines
-from tfw2v.text.reading.tables import TABLE_SUFFIXES, read_baskets, read_column
+from tfw2v.text.reading.tables import TABLE_SUFFIXES, opens_as_json, read_baskets, read_column
 from tfw2v.text.reading.texts import as_chunks
 
 STANDARD_INPUT = "-"
@@ -77,11 +78,17 @@ def _streams(paths: Iterable[Path]) -> Iterator[tuple[str, IO[bytes]]]:
                 yield str(path), stream
 
 
-def read_chunks(paths: Iterable[Path], options: ReadingOptions) -> Iterator[str]:
-    """Yield the files' text in chunks that may end anywhere. Each file ends its last line."""
+def read_chunks(paths: Iterable[Path], options: ReadingOptions, custom: bool) -> Iterator[str]:
+    """Yield the files' text in chunks that may end anywhere. Each file ends its last line.
+
+    With `custom`, a user's function cuts the lines, and may well be there to parse JSON.
+    """
     for name, stream in _streams(paths):
         chunks = decode(stream, name, options.encoding)
-        if options.column is not None or format_suffix(name) in TABLE_SUFFIXES:
+        start = next(chunks, "")
+        chunks = itertools.chain([start], chunks)
+        is_table = format_suffix(name) in TABLE_SUFFIXES or (opens_as_json(start) and not custom)
+        if options.column is not None or is_table:
             chunks = as_chunks(read_column(lines(chunks), name, options))
         yield from chunks
         yield "\n"

@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -17,6 +18,12 @@ _DELIMITERS = ",", "\t", ";", "|"
 _NO_DELIMITER = "\0"  # decoded text never holds it
 _HEADER_LINES = 100
 LONGEST_CELL = 1 << 28
+
+
+def opens_as_json(text: str) -> bool:
+    """Tell whether a text's first line, and any second, starts as a JSON object does."""
+    record = r'\s*\{\s*"[^"\n]*"\s*:'
+    return re.match(rf"{record}.*+(?:{record}|\s*$)", text) is not None
 
 
 def _same(name: str, column: str | None) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from tfw2v.errors import InputError
 from tfw2v.text.reading.decoding import CHUNK
 
@@ -18,8 +20,15 @@ def _is_missing(value: Any) -> bool:
 
 
 def is_dataset_or_table(source: Any) -> bool:
-    """Tell a `tf.data.Dataset` or a data frame, whose first item says nothing of its kind."""
-    return hasattr(source, "as_numpy_iterator") or hasattr(source, "columns")
+    """Tell a `tf.data.Dataset`, a data frame or a column, whose first item does not show that."""
+    return hasattr(source, "as_numpy_iterator") or hasattr(source, "columns") or _is_column(source)
+
+
+def _is_column(source: Any) -> bool:
+    """Tell an array, a tensor or a data frame that is one column of texts."""
+    if tuple(getattr(source, "shape", ()))[1:] != (1,):
+        return False
+    return hasattr(source, "columns") or np.asarray(source).dtype.kind in "OSUT"
 
 
 def is_token_list(item: Any) -> bool:
@@ -28,6 +37,8 @@ def is_token_list(item: Any) -> bool:
 
 
 def _elements(texts: Any) -> Iterable[Any]:
+    if _is_column(texts):
+        return np.asarray(texts)[:, 0]
     if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns"):
         raise InputError(f"expected a list or a column of texts; got one {type(texts).__name__}")
     if not hasattr(texts, "as_numpy_iterator"):

@@ -1,25 +1,39 @@
-"""Case folding for queries, without TensorFlow."""
+"""What each character folds to. The result is decomposed; a later stage composes the text again."""
 
-import re
 import unicodedata
 
-# Unicode's Default_Ignorable_Code_Point, which `unicodedata` does not expose.
-IGNORABLE = re.compile(
-    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
-    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3"
-    "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
-)
+from tfw2v.text.tokens.characters import IGNORABLE, JOINERS, ZERO_WIDTH_SPACE, holds
 
-CURLY_APOSTROPHE = "\u2019"
+_PLAIN_FORMS = {"\0": " ", "\u2019": "'"}
+
+# Unicode's tags for another width, typeface or joined shape of the same letters: Ａ, 𝐀, ㎏.
+_SHAPES = (
+    "<wide>", "<narrow>", "<small>", "<vertical>", "<noBreak>", "<square>", "<font>",
+    "<isolated>", "<initial>", "<medial>", "<final>",
+)  # fmt: skip
+# Of the characters that it merely calls compatible: ligatures, the long s, spaces of other widths,
+# Roman numerals, and the radicals that PDF files put in place of Han characters.
+_OTHER_SHAPES = "ĲĳſǄ-ǌǱ-ǳ\ufb00-\ufb17\ufb4f\u2002-\u200a\u2160-\u217f\u2e80-\u2fdf"
+_CHEROKEE = "\u13a0-\u13fd\uab70-\uabbf"  # it is written in capitals
 
 
-def _fold_character(character: str) -> str:
-    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
+def fold_shape_and_case(character: str) -> str:
+    """Fold case, width and ligatures. ß, ς, ², ㅋ and ำ are spelling, so they stay."""
+    if character == ZERO_WIDTH_SPACE:
+        return " "
+    if holds(IGNORABLE, character) and character not in JOINERS:
+        return ""
+    decomposed = unicodedata.normalize("NFD", character)
+    if decomposed != character:
+        return "".join(map(fold_shape_and_case, decomposed))
+    tag, *parts = unicodedata.decomposition(character).split() or [""]
+    if tag in _SHAPES or (parts and holds(_OTHER_SHAPES, character)):
+        return "".join(fold_shape_and_case(chr(int(part, 16))) for part in parts)
+    lower = character.casefold() if holds(_CHEROKEE, character) else character.lower()
+    return _PLAIN_FORMS.get(lower, lower)
 
 
-def fold(text: str) -> str:
-    """Fold as the `words` tokenizer does: Unicode's NFKC_Casefold, and straight apostrophes."""
-    if text.isascii():
-        return text.lower()
-    folded = "".join(map(_fold_character, text)).casefold()
-    return unicodedata.normalize("NFC", IGNORABLE.sub("", folded)).replace(CURLY_APOSTROPHE, "'")
+def fold_nfkc(character: str) -> str:
+    """Fold as Unicode's NFKC_Casefold does, which also turns ß into ss and ² into 2."""
+    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
+    return "".join(_PLAIN_FORMS.get(c, c) for c in folded.casefold() if not holds(IGNORABLE, c))

@@ -77,11 +77,12 @@ class PieceTable:
 
     Args:
         most_in_a_text: The most distinct pieces that one text can hold.
-        simplify: Lower ASCII letters, and trim ASCII punctuation from the pieces' ends.
+        trim: Take ASCII punctuation from the pieces' ends.
     """
 
-    def __init__(self, most_in_a_text: int, *, simplify: bool) -> None:
-        self._rows, self._simplify = 2 ** (_MOST_PIECES + most_in_a_text).bit_length(), simplify
+    def __init__(self, most_in_a_text: int, *, trim: bool) -> None:
+        self._rows = 2 ** (_MOST_PIECES + most_in_a_text).bit_length()
+        self._trimmed = _OUTER_MARKS if trim else _NO_MARKS
         self._empty()
 
     def _empty(self) -> None:
@@ -93,14 +94,12 @@ class PieceTable:
         """Number a text's pieces."""
         if self._count > _MOST_PIECES or self._used > _MOST_BYTES:
             self._empty()
-        encoded = (text + " ").encode()
-        data = np.frombuffer(encoded.lower() if self._simplify else encoded, np.uint8)
+        data = np.frombuffer((text + " ").encode(), np.uint8)
         before, found = self._used, np.empty(len(data), np.int32)
         if len(self._seen) <= before + len(data):
             self._seen = np.pad(self._seen, (0, before + len(data)))
-        trimmed = _OUTER_MARKS if self._simplify else _NO_MARKS
         count, self._used = _scan(
-            data, trimmed, self._table, self._seen, before, self._count, found
+            data, self._trimmed, self._table, self._seen, before, self._count, found
         )
         new = str(self._seen[before : self._used].data, "utf-8").split(" ")[:-1]
         self._count += len(new)

@@ -1,56 +1,150 @@
-"""The `words` tokenizer's rules, as TensorFlow ops. Training and serving share them."""
+"""The rules of the `words` tokenizer, as data. Python and the exported graph both run these.
 
-import tensorflow as tf
-import tensorflow_text as tf_text
+    <b>Don&#8217;t</b> BUY Ｔ恤！    a line
+       Don’t     BUY Ｔ恤！          after `line_stages`
+       don't     buy t恤!            after `word_stages`
+    don't | buy | t恤                the matches of `token`, once unspaced scripts are segmented
 
-from tfw2v.text.tokens.folding import CURLY_APOSTROPHE
+A model keeps the version of the rules that made it, so a change to them is a new version.
+"""
 
-# Folding would join these to a word: list numbers such as ①, ™, and the comma of "1，000".
-_DROPPED_UNFOLDED = (
-    "[\u2460-\u249b\u24ea-\u24ff\u2776-\u2793\u3220-\u3229\u3251-\u325f\u3280-\u3289™℠，]"
+import dataclasses
+import functools
+
+from tfw2v.text.tokens.characters import (
+    EMOJI,
+    FLAG_HALVES,
+    HAN,
+    JOINERS,
+    KANA,
+    LAST_ALPHABETIC,
+    SOUTHEAST_ASIAN,
+    UNSPACED,
+    ZERO_WIDTH_SPACE,
+    of_category,
 )
-_RAISED_AFTER_DIGIT = "([0-9])([¹²³⁰-⁹¼-¾⅐-⅞])"  # 10² is not 102
+from tfw2v.text.tokens.folding import fold_nfkc, fold_shape_and_case
+from tfw2v.text.tokens.markup import TAGS
+from tfw2v.text.tokens.stages import Fold, Rewrite, Stage, Step
+
+OPEN, CLOSE = "\ue001", "\ue002"
+"""These go round a word that was found in a list, and is then one token as it stands."""
+
+# List numbers such as ①, ™, and the comma of "1，000" would join the word beside them.
+_DROP_BEFORE_FOLDING = Rewrite(
+    "[\u2460-\u249b\u24ea-\u24ff\u2776-\u2793\u3220-\u3229\u3251-\u325f\u3280-\u3289™℠，"
+    f"{OPEN}{CLOSE}]"
+)
 # Web addresses, HTML's line break, and terminal colours.
-_DROPPED = r"(?:\b(?:https?|ftp)://|\bwww\.)[!#-+--;=?-~]+|<br\b|\x1b\[[0-9;]*m"
-
-_UNIT = r"(?:\pN(?:\.\pN+|,\pN{3})+|[\pL\pN]\pM*)"
-_EMOJI = "[\u2600-\u27bf\u2b50\u2b55\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
-_TOKEN = "|".join(
-    [
-        r"[a-z](?:\+\+|#)\B",  # c++, c#
-        r"[a-z]{1,2}&[a-z]\b",  # at&t, r&d
-        rf"{_UNIT}+(?:(?:'|_+){_UNIT}+)*",  # don't, new_york, 3.14, 1,000
-        "[\U0001f1e6-\U0001f1ff]{2}",  # a flag
-        _EMOJI,
-    ]
+_DROP_AFTER_FOLDING = Rewrite(
+    r"(?:\b(?:https?|ftp)://|\bwww\.)[!#-+\--;=?-~]+|<br\b|\x1b\[[0-9;]*m"
 )
 
-
-def fold(texts: tf.Tensor) -> tf.Tensor:
-    """Fold case, width and ligatures, and drop invisible characters."""
-    texts = tf.strings.regex_replace(texts, r"\x00", " ")  # the op would stop at one
-    return tf.strings.regex_replace(tf_text.case_fold_utf8(texts), CURLY_APOSTROPHE, "'")
+_ACCENTS, _GREEK = "\u0300-\u036f", "\u0386-\u03ff\u1f00-\u1fff"
+_JOINING_SCRIPTS = "\u0600-\u0dff"  # from Arabic to Sinhala
 
 
-def clean(texts: tf.Tensor) -> tf.Tensor:
-    """Fold [N] strings, and blank out what must not become words."""
-    texts = tf.strings.regex_replace(texts, _RAISED_AFTER_DIGIT, r"\1 \2")
-    folded = fold(tf.strings.regex_replace(texts, _DROPPED_UNFOLDED, " "))
-    return tf.strings.regex_replace(folded, _DROPPED, " ")
+@dataclasses.dataclass(frozen=True)
+class Rules:
+    """One version of the rules.
+
+    Attributes:
+        line_stages: What needs a whole line, as a tag does.
+        word_stages: What needs only the text between two spaces. They include `spelling`.
+        spelling: Folds a word without cutting it, as for a stop word.
+        unspaced: The scripts that are segmented.
+        joiner: What may stand inside a word, between two of its letters.
+    """
+
+    line_stages: tuple[Stage, ...]
+    word_stages: tuple[Stage, ...]
+    spelling: tuple[Stage, ...]
+    unspaced: str
+    joiner: str
+
+    def _token(self, letters: str) -> str:
+        number, mark = f"[{of_category('N')}]", f"[{of_category('M')}]"
+        unit = rf"(?:{number}(?:\.{number}+|,{number}{{3}})+|[{letters}]{mark}*)"
+        return "|".join(
+            [
+                r"[a-z](?:\+\+|#)\B",  # c++, c#
+                r"[a-z]{1,2}&[a-z]\b",  # at&t, r&d
+                f"{unit}+(?:(?:{self.joiner}){unit}+)*",  # don't, new_york, 3.14, 1,000
+                f"[{FLAG_HALVES}]{{2}}",
+                f"[{EMOJI}]",
+            ]
+        )
+
+    @functools.cached_property
+    def token(self) -> str:
+        """The pattern of a token, in text that is clean and segmented."""
+        return self._token(of_category("LN"))
+
+    # Where no segmenter can run, as in a graph, the longest known word at each place is marked
+    # with OPEN and CLOSE. These two patterns serve that way of cutting.
+
+    @functools.cached_property
+    def unit(self) -> str:
+        """The pattern of what a known word may not end inside: a Latin word, a Thai syllable."""
+        alphabetic = of_category("LN", within=f"0-{chr(LAST_ALPHABETIC)}")
+        marks = of_category("M", within=SOUTHEAST_ASIAN)
+        return f"[{alphabetic}]+|[{self.unspaced}][{marks}]*|."
+
+    @functools.cached_property
+    def marked_token(self) -> str:
+        """The pattern of a token among marked words. An unknown Han character stands alone."""
+        others = "" if self.unspaced == HAN else KANA + SOUTHEAST_ASIAN
+        patterns = [
+            f"{OPEN}[^{CLOSE}]*{CLOSE}",
+            f"[{of_category('LN', within=HAN)}]",
+            self._token(of_category("LN", without=self.unspaced)),
+        ]
+        if others:
+            patterns.append(
+                f"[{of_category('LN', within=others)}][{of_category('LNM', within=others)}]*"
+            )
+        return "|".join(patterns)
 
 
-def find_all(texts: tf.Tensor, wanted: str, other: str) -> tf.RaggedTensor:
-    """Return the matches of `wanted` in texts that consist of those and of `other`."""
-    return tf_text.regex_split(texts, f"{wanted}|{other}", keep_delim_regex_pattern=wanted)
+_NFKC = Fold(fold_nfkc), Step.COMPOSE
+_ORDINARY_SPELLING = (
+    Rewrite(f"I([a-zçğöşü{_ACCENTS}]{{0,20}}ı)", r"ı\1"),  # Turkish: Işık is ışık
+    Rewrite(f"([{_GREEK}{_ACCENTS}])Σ([^{_GREEK}{_ACCENTS}]|$)", r"\1ς\2"),  # ΟΔΟΣ is οδος
+    Fold(fold_shape_and_case),
+    Rewrite("i\u0307", "i"),  # Turkish: İyi is iyi
+    # Persian and Sinhala spell with these. Elsewhere they only steer a font.
+    Rewrite(f"(^|[^{_JOINING_SCRIPTS}{JOINERS}])[{JOINERS}]+", r"\1"),
+    Step.COMPOSE,
+)
 
+RULES = {
+    1: Rules(
+        line_stages=(Step.ENTITIES, Step.SIMPLIFY),
+        word_stages=(
+            Rewrite("([0-9])([¹²³⁰-⁹¼-¾⅐-⅞])", r"\1 \2"),  # 10² is not 102
+            _DROP_BEFORE_FOLDING,
+            *_NFKC,
+            _DROP_AFTER_FOLDING,
+        ),
+        spelling=_NFKC,
+        unspaced=HAN,
+        joiner="'|_+",
+    ),
+    2: Rules(
+        line_stages=(
+            Step.ENTITIES,
+            *TAGS,
+            # Editors strew these through Chinese. In other scripts they part words.
+            Rewrite(f"([{HAN}]){ZERO_WIDTH_SPACE}+", r"\1", ZERO_WIDTH_SPACE),
+            Step.SIMPLIFY,
+        ),
+        word_stages=(_DROP_BEFORE_FOLDING, *_ORDINARY_SPELLING, _DROP_AFTER_FOLDING),
+        spelling=_ORDINARY_SPELLING,
+        unspaced=UNSPACED,
+        joiner=f"'|_+|[{JOINERS}]+\u09cd?",  # Bengali puts its virama after the joiner
+    ),
+}
+NEWEST_RULES = max(RULES)
 
-def cut(cleaned: tf.Tensor, *also: str) -> tf.RaggedTensor:
-    """Cut [N] cleaned strings into [N, None] words. `also` are further patterns of a word."""
-    return find_all(cleaned, "|".join([*also, _TOKEN]), r"[^\pL\pN]")
-
-
-@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-def words_and_counts(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return all the texts' words, and how many each has. Eager ragged ops are slow."""
-    words = cut(clean(texts))
-    return words.values, words.row_lengths()
+OUTER_PUNCTUATION = "\"'()[]{},.:;!?«»‘’“”…、。！（），：；？"
+"""What is trimmed from a word that a vector file does not hold as it was typed."""

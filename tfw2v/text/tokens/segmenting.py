@@ -1,28 +1,29 @@
-"""Putting spaces into text where words end: in Han runs by jieba, and round dictionary words.
+"""Putting spaces where words end: Chinese by jieba, other unspaced scripts by ICU's dictionaries.
 
-jieba reads a probe, not the text. In the probe, full-width letters are narrow and Latin letters
-are capitals, as in jieba's dictionary, so "t恤" is found as "T恤" is. Only cuts beside a Han
-character count; the tokenizer's own rules cut the rest.
+Both read a probe, not the text. In the probe, full-width letters are narrow and Latin letters
+are capitals, as in jieba's dictionary, so "t恤" is found as "T恤" is. Only cuts beside an unspaced
+script count; the tokenizer's own rules cut the rest.
 """
 
 import functools
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from tfw2v.text.tokens.folding import IGNORABLE, fold
-
-HAN = "\u2e80-\u2fdf\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-HAS_HAN = re.compile(f"[{HAN}]")
-WITH_HAN = f"(?s:.*[{HAN}].*)"  # the same, for TensorFlow, which matches whole strings
+from tfw2v.text.tokens import characters
+from tfw2v.text.tokens.cleaning import clean
+from tfw2v.text.tokens.rules import Rules
 
 GLUE = "\ue000"
 """Stands for a space inside a dictionary word, which must stay one piece."""
 
-_OTHER, _HAN, _ALPHANUMERIC, _INVISIBLE = range(4)
+_INVISIBLE, _OTHER, _ALPHANUMERIC, _HAN, _KANJI, _KANA, _SOUTHEAST_ASIAN = range(7)
+"""The kinds of character. `_KANJI` is a Han character that is known to be Japanese."""
+
 _LONGEST_LATIN_PART = 5  # of a mixed word in jieba's dictionary
-_SPACE = ord(" ")
+_LEAST_JAPANESE = 0.2  # a Japanese line's share of kana, and of kanji that Chinese lacks
+_SPACE, _NEWLINE = ord(" "), ord("\n")
 
 
 def _codes(text: str) -> np.ndarray:
@@ -33,20 +34,70 @@ def _text(codes: np.ndarray) -> str:
     return str(codes.data, "utf-32-le")
 
 
+class _Tables(NamedTuple):
+    """By code point, its form in the probe and its kind."""
+
+    probe: np.ndarray
+    kinds: np.ndarray
+
+
+def _only_japanese() -> np.ndarray:
+    """Return the Han characters, such as 図 and 済, that neither way of writing Chinese has."""
+    han = _text(np.arange(0x4E00, 0xA000, dtype=np.uint32))
+    japanese, simplified, traditional = (
+        _codes(han.encode(charset, "ignore").decode(charset))
+        for charset in ("shift_jis", "gb2312", "big5")
+    )
+    return japanese[~np.isin(japanese, np.concatenate([simplified, traditional]))]
+
+
 @functools.cache
-def _tables() -> tuple[np.ndarray, np.ndarray]:
-    """Return, by code point, its form in the probe and its kind."""
-    probe, kinds = np.arange(0x110000, dtype=np.uint32), np.zeros(0x110000, np.uint8)
-    for code in *range(0x3400), *range(0xF900, 0x10000):
-        folded = fold(character := chr(code))
+def _tables(rules: Rules) -> _Tables:
+    probe, kinds = np.arange(0x110000, dtype=np.uint32), np.full(0x110000, _OTHER, np.uint8)
+    codes = *range(_SPACE, 0x3400), *range(0xF900, 0x10000)
+    spelt = clean("\n".join(map(chr, codes)), rules.spelling).split("\n")
+    for code, folded in zip(codes, spelt, strict=True):
         if len(folded) == 1:
             probe[code] = ord(folded.upper() if folded.isascii() else folded)
-        if code < 0x530 or 0xFF00 < code < 0xFF5B:  # scripts that put spaces between words
-            kinds[code] = _ALPHANUMERIC * character.isalnum()
-    for kind, ranges in (_HAN, HAN), (_INVISIBLE, IGNORABLE.pattern[1:-1]):
-        for first, last in re.findall("(.)(?:-(.))?", ranges):
-            kinds[ord(first) : ord(last or first) + 1] = kind
-    return probe, kinds
+        if (code <= characters.LAST_ALPHABETIC or 0xFF00 < code < 0xFF5B) and chr(code).isalnum():
+            kinds[code] = _ALPHANUMERIC
+    scripts = {_HAN: characters.HAN, _KANA: characters.KANA}
+    scripts[_SOUTHEAST_ASIAN] = characters.SOUTHEAST_ASIAN
+    for kind, script in scripts.items():
+        for span in characters.spans(script if script in rules.unspaced else ""):
+            kinds[span] = kind
+    if characters.KANA in rules.unspaced:
+        kinds[_only_japanese()] = _KANJI
+    for span in characters.spans(characters.IGNORABLE):
+        kinds[span] = _INVISIBLE
+    for character in characters.ZERO_WIDTH_SPACE + characters.JOINERS:
+        if clean(f"\u0628{character}", rules.spelling) != "\u0628":  # these rules have a use for it
+            kinds[ord(character)] = _OTHER
+    return _Tables(probe, kinds)
+
+
+def _settle_kanji(probe: np.ndarray, kinds: np.ndarray) -> None:
+    """Make every Han character of a Japanese line `_KANJI`, and those of other lines `_HAN`."""
+    signs = np.flatnonzero((kinds == _KANJI) | (kinds == _KANA))
+    bounds = np.concatenate([[0], np.flatnonzero(probe == _NEWLINE), [len(probe)]])
+    counts = np.diff(np.searchsorted(signs, bounds))
+    for line in np.flatnonzero(counts).tolist():
+        own = kinds[bounds[line] : bounds[line + 1]]
+        is_han = own == _HAN
+        if counts[line] >= _LEAST_JAPANESE * (counts[line] + np.count_nonzero(is_han)):
+            own[is_han] = _KANJI
+        else:
+            own[own == _KANJI] = _HAN
+
+
+def _word_spans(
+    probe: np.ndarray, wanted: np.ndarray, cut: Callable[[str], list[str]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Let a library cut the wanted characters; return where each word starts, and its length."""
+    shown = np.flatnonzero(wanted | np.roll(wanted, 1))  # one space stands for all the rest
+    words = cut(_text(np.where(wanted[shown], probe[shown], np.uint32(_SPACE))))
+    lengths = np.fromiter(map(len, words), np.intp, len(words))
+    return shown[np.cumsum(lengths) - lengths], lengths
 
 
 def _jieba_cuts(probe: np.ndarray, kinds: np.ndarray) -> np.ndarray:
@@ -58,16 +109,12 @@ def _jieba_cuts(probe: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     for _ in range(_LONGEST_LATIN_PART):
         near[1:] |= near[:-1].copy()
         near[:-1] |= near[1:].copy()
-    wanted = near & (kinds != _OTHER)
-    shown = np.flatnonzero(wanted | np.roll(wanted, 1))  # one space stands for all the rest
-    tokens = rjieba.cut(_text(np.where(wanted[shown], probe[shown], np.uint32(_SPACE))))
-    lengths = np.fromiter(map(len, tokens), np.intp, len(tokens))
-    starts = shown[np.cumsum(lengths) - lengths]
+    starts, lengths = _word_spans(probe, han | (near & (kinds == _ALPHANUMERIC)), rjieba.cut)
     cuts = np.zeros(len(kinds) + 1, bool)
     cuts[starts] = True
 
     # A mixed word must not take a bite of a longer one, as "D版" would of "Android版".
-    padded = np.pad(kinds, 1)
+    padded = np.pad(kinds, 1, constant_values=_OTHER)
     before, after = padded[:-1], padded[1:]
     mixed = np.flatnonzero(~cuts & ((before == _HAN) != (after == _HAN)))
     token = np.searchsorted(starts, mixed) - 1
@@ -78,33 +125,52 @@ def _jieba_cuts(probe: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     return cuts & ((before == _HAN) | (after == _HAN))
 
 
-class Segmenter:
-    """Cuts text, letting a user's dictionary win: its longest match is always one word."""
+def _icu_starts(probe: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return the places where a word of the wanted characters starts or ends."""
+    from icu4py.breakers import WordBreaker
 
-    def __init__(self, dictionary: Iterable[str]) -> None:
-        self._matcher = None
-        if patterns := [_text(_tables()[0].take(_codes(word))) for word in dictionary]:
+    # ICU picks its dictionary by the script, whatever the locale.
+    return _word_spans(probe, wanted, lambda text: list(WordBreaker(text, "ja")))[0]
+
+
+class Segmenter:
+    """Cuts text, letting a user's dictionary win: its longest match is always one word.
+
+    Args:
+        rules: The tokenizer's.
+        dictionary: Words to keep whole, folded.
+        by_library: Whether to cut unspaced scripts too, or only round the dictionary's words.
+    """
+
+    def __init__(self, rules: Rules, dictionary: Iterable[str], by_library: bool) -> None:
+        self._rules, self._by_library, self._matcher = rules, by_library, None
+        if patterns := [_text(_tables(rules).probe.take(_codes(word))) for word in dictionary]:
             import ahocorasick_rs
 
             self._matcher = ahocorasick_rs.AhoCorasick(patterns)
 
     def __call__(self, text: str) -> str:
         """Return the text with spaces added."""
-        if not text or (text.isascii() and not self._matcher):
+        if not text or not (self._matcher or (self._by_library and not text.isascii())):
             return text
-        codes = _codes(text)
-        kinds = _tables()[1].take(codes)
-        has_han, visible = (kinds == _HAN).any(), kinds != _INVISIBLE
-        if not (has_han or self._matcher):
+        tables, codes = _tables(self._rules), _codes(text)
+        kinds = tables.kinds.take(codes)
+        if kinds.max() < _HAN and not self._matcher:
             return text
+        visible = kinds != _INVISIBLE
         codes, kinds = codes[visible], kinds[visible]
-        probe = _tables()[0].take(codes)
+        probe = tables.probe.take(codes)
+        _settle_kanji(probe, kinds)
         matches = self._matches(probe, kinds)
         for start, end in matches:
             kinds[start:end] = _OTHER
             codes[start:end][probe[start:end] == _SPACE] = ord(GLUE)
-        cuts = _jieba_cuts(probe, kinds) if has_han else np.zeros(len(codes) + 1, bool)
+        cuts = np.zeros(len(codes) + 1, bool)
         cuts[np.array(matches, np.intp)] = True
+        if self._by_library and (kinds == _HAN).any():
+            cuts |= _jieba_cuts(probe, kinds)
+        if self._by_library and (others := kinds > _HAN).any():
+            cuts[_icu_starts(probe, others)] = True
         cuts = cuts[:-1]
         spaced = np.full(len(codes) + np.count_nonzero(cuts), _SPACE, np.uint32)
         spaced[np.cumsum(cuts + np.uint8(1), dtype=np.int32) - 1] = codes

@@ -1,48 +1,23 @@
-"""A tokenizer's settings: what training applies to text, and queries to words."""
+"""A tokenizer's settings, which a model keeps, and how they spell one word."""
 
 import dataclasses
-import functools
 import hashlib
-import html.entities
-import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
-
-import numpy as np
+from typing import Any, Literal
 
 from tfw2v.errors import InputError
 from tfw2v.options import EncodingOptions, TokenizerOptions, WordListOptions, pick, require_same
-from tfw2v.text.tokens.folding import IGNORABLE, fold
-from tfw2v.text.tokens.segmenting import GLUE, HAS_HAN, Segmenter
+from tfw2v.text.tokens.characters import holds
+from tfw2v.text.tokens.cleaning import clean, regex
+from tfw2v.text.tokens.items import split_items
+from tfw2v.text.tokens.rules import NEWEST_RULES, RULES, Rules
+from tfw2v.text.tokens.stages import Step
 from tfw2v.text.tokens.word_lists import dictionary_words, entries, is_symbol
-
-# Escaped twice, or cut off before the semicolon, as in real reviews.
-ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31})(;?)")
-# Pieces that are one token as they stand, under each tokenizer.
-_PLAIN = re.compile("[a-z0-9]+|[\u4e00-\u9fff]+")
-_VISIBLE = re.compile("[!-~\u4e00-\u9fff]+")
-_SHOWS = re.compile("[^\0-\x1f\x7f-\x9f]")
-
-
-def _unescape(match: re.Match[str]) -> str:
-    known = match[1].startswith("#") or f"{match[1]};" in html.entities.html5
-    in_word = not match[2] and match.string[match.start() - 1].encode().isalpha()  # salt&not
-    return html.unescape(f"&{match[1]};") if known and not in_word else match[0].replace("amp;", "")
-
-
-@functools.cache
-def converter(direction: str) -> Any:
-    """Return OpenCC's converter "t2s", from Traditional to Simplified, or "s2t"."""
-    try:
-        import opencc
-    except ImportError:
-        raise InputError("--simplified needs OpenCC: pip install opencc") from None
-    return opencc.OpenCC(direction)
 
 
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
-    """Turns text into pieces, cut at white space, and pieces into tokens.
+    """How text becomes tokens. `Cutter` does the work.
 
     Attributes:
         options: The settings.
@@ -50,6 +25,9 @@ class Tokenizer:
         user_dict: Words to keep whole, folded.
         custom: Whether a Python function cut the text. It is not saved with a model.
         function: That function.
+        version: That of the rules.
+        quoted: Whether an item in quotes may hold the separator.
+        recorded: False for a vector file, which does not say how its text was cut.
     """
 
     options: TokenizerOptions
@@ -57,6 +35,9 @@ class Tokenizer:
     user_dict: frozenset[str] = frozenset()
     custom: bool = False
     function: Callable[[str], Iterable[Any]] | None = None
+    version: int = NEWEST_RULES
+    quoted: bool = False
+    recorded: bool = True
 
     @classmethod
     def create(
@@ -67,132 +48,142 @@ class Tokenizer:
         function = settings.pop("tokenizer") if callable(settings.get("tokenizer")) else None
         if function or settings.get("separator"):
             settings.setdefault("tokenizer", "whitespace")
+        if settings.get("segment") == "auto":
+            del settings["segment"]
         options = TokenizerOptions(**(inherited.options.as_dict() if inherited else {}) | settings)
-        made = cls(options, custom=function is not None, function=function)
+        made = cls(
+            options,
+            custom=function is not None,
+            function=function,
+            version=inherited.version if inherited else NEWEST_RULES,
+            quoted=len(options.separator or "") == 1 and not keywords.get("literal_quotes"),
+        )._with_lists(keywords)
+        made._require_consistent()
+        if inherited is None:
+            return made
+        given = {name: value for name, value in made.summary().items() if name in keywords}
+        given.pop("segment", None)  # it describes a text, and each text may differ
+        require_same(inherited.summary(), given, "how the earlier text was read")
+        return dataclasses.replace(
+            inherited, options=options, function=function or inherited.function
+        )
 
+    def _with_lists(self, keywords: Mapping[str, Any]) -> "Tokenizer":
         lists = WordListOptions(**pick(keywords, WordListOptions))
         encoding = EncodingOptions(
             encoding=lists.list_encoding or keywords.get("encoding", "utf-8")
         ).encoding
         stopwords = [
-            w for w in entries(lists.stopwords, encoding) if not (made.folds and is_symbol(w))
+            word
+            for word in entries(lists.stopwords, encoding)
+            if not is_symbol(word) or self.normalize(word) == word
         ]
         dictionary = dictionary_words(lists.user_dict, encoding)
-        if options.separator and made.folds:
+        return dataclasses.replace(
+            self,
+            stopwords=frozenset(filter(None, map(self.normalize, stopwords))),
+            user_dict=frozenset(filter(None, map(self.normalize, dictionary))),
+        )
+
+    def _require_consistent(self) -> None:
+        options = self.options
+        if options.separator and self.folds:
             raise InputError(
                 "with a separator items are kept exactly, so the tokenizer cannot be words"
             )
-        if (dictionary or options.simplified) and not made.folds:
-            raise InputError("user_dict and simplified work with the words tokenizer only")
-        if options.han_only and not made.splits_at_spaces:
+        if (self.user_dict or options.simplified or options.segment == "yes") and not self.folds:
+            raise InputError("user_dict, simplified and segment work with the words tokenizer only")
+        if options.han_only and not self.splits_at_spaces:
             raise InputError("han_only works with the words and whitespace tokenizers only")
-        made = dataclasses.replace(
-            made,
-            stopwords=frozenset(filter(None, map(made.normalize, stopwords))),
-            user_dict=frozenset(filter(None, map(made.normalize, dictionary))),
-        )
-        if inherited is None:
-            return made
-        given = {name: value for name, value in made.summary().items() if name in keywords}
-        require_same(inherited.summary(), given, "how the earlier text was read")
-        return dataclasses.replace(inherited, function=function or inherited.function)
+
+    def with_segment(self, segment: Literal["auto", "yes", "no"]) -> "Tokenizer":
+        """Return a copy for text that does, or does not, need segmenting."""
+        return dataclasses.replace(self, options=dataclasses.replace(self.options, segment=segment))
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of the `words` tokenizer, as they were when this one was first used."""
+        return RULES[self.version]
 
     @property
     def folds(self) -> bool:
-        """Whether tokens are case-folded."""
+        """Whether it is the `words` tokenizer."""
         return self.options.tokenizer == "words"
-
-    def normalize(self, word: str) -> str:
-        """Spell a query word as training would have."""
-        if not self.folds:
-            return word
-        folded = fold(word)
-        return (
-            converter("t2s").convert(folded)
-            if self.options.simplified and HAS_HAN.search(folded)
-            else folded
-        )
 
     @property
     def splits_at_spaces(self) -> bool:
-        """Whether `prepare` and `split_pieces` apply, and not `split_line`."""
+        """Whether text is cut at white space, and not by a separator or a function."""
         return not (self.custom or self.options.separator)
 
-    def split_line(self, line: str) -> Iterable[Any]:
-        """Cut a line by the separator, or by the user's function."""
-        if not self.custom:
-            return [item.strip() for item in line.split(self.options.separator)]
-        if self.function is None:
-            raise InputError("this text was cut by a Python function; pass it again as `tokenizer`")
-        return self.function(line) if line.strip() else []
+    @property
+    def words_to_protect(self) -> list[str]:
+        """The dictionary's words, less those that would only split a word of segmented text."""
+        segmented = self.options.segment == "no"
+        return sorted(w for w in self.user_dict if not (segmented and self.is_unspaced_word(w)))
 
-    @functools.cached_property
-    def _segment(self) -> Segmenter:
-        return Segmenter(self.user_dict)
+    def is_unspaced_word(self, word: str) -> bool:
+        """Tell a word that a segmenter would have to find, such as 区块链 or t恤."""
+        return holds(self.rules.unspaced, word) and bool(regex(self.rules.token).fullmatch(word))
 
-    def prepare(self, text: str) -> str:
-        """Return the text with white space between its pieces."""
+    def normalize(self, word: str) -> str:
+        """Fold a word as training would have, without cutting it."""
         if not self.folds:
-            return text
-        text = ENTITY.sub(_unescape, text) if "&" in text else text
-        if self.options.simplified and not text.isascii():
-            text = converter("t2s").convert(text)
-        return self._segment(text)
+            return word
+        if word.isascii() and word.isprintable():
+            return word.lower()
+        stages = *self.rules.spelling, Step.SIMPLIFY
+        return clean(word, stages, simplified=self.options.simplified)
 
-    def split_pieces(self, pieces: list[str]) -> tuple[list[str], np.ndarray]:
-        """Return all the pieces' tokens in order, and how many each piece gave."""
-        every = np.array(pieces, object)
-        whole = _where((_PLAIN if self.folds else _VISIBLE).fullmatch, pieces)
-        if self.user_dict:
-            words = np.array([fold(piece.replace(GLUE, " ")) for piece in pieces], object)
-            listed = _where(self.user_dict.__contains__, words)
-            every[listed] = words[listed]
-            whole |= listed
-        lengths = np.ones(len(pieces), np.int64)
-        if not whole.all():
-            rest, lengths[~whole] = (_apply_rules if self.folds else _visible_parts)(every[~whole])
-            every = every.repeat(lengths)
-            every[~whole.repeat(lengths)] = rest
-        if self.options.han_only:
-            kept = _where(HAS_HAN.search, every)
-            owners = np.arange(len(pieces)).repeat(lengths)
-            every, lengths = every[kept], np.bincount(owners[kept], minlength=len(pieces))
-        return every.tolist(), lengths
+    @property
+    def reads_queries_as_text(self) -> bool:
+        """Whether `sole_token` applies."""
+        return self.quoted or (self.folds and self.version > 1)
+
+    def sole_token(self, word: str) -> str | None:
+        """Return the token that training makes of a word, such as 👍 of 👍🏽, if it is just one."""
+        if not self.reads_queries_as_text or (word.isascii() and word.isalnum()):
+            return None
+        line = regex(r"[\r\n\x00\ud800-\udfff]").sub(" ", word).replace("\ufeff", "")
+        if self.options.separator:
+            tokens = list(filter(None, split_items(line, self.options.separator, self.quoted)))
+        else:
+            stages = *self.rules.line_stages, *self.rules.word_stages
+            line = clean(line, stages, simplified=self.options.simplified)
+            tokens = regex(self.rules.token).findall(line)
+        return tokens[0] if len(tokens) == 1 else None
 
     def summary(self) -> dict[str, Any]:
         """Return the settings in brief."""
         lists = {"stopwords": _brief(self.stopwords), "user_dict": _brief(self.user_dict)}
-        return self.options.as_dict() | lists | ({"tokenizer": "custom"} if self.custom else {})
+        summary = self.options.as_dict() | lists | ({"tokenizer": "custom"} if self.custom else {})
+        return summary if self.folds else summary | {"segment": None}
 
     def to_json(self) -> dict[str, Any]:
         """Return the settings as plain data."""
-        lists = {"stopwords": sorted(self.stopwords), "user_dict": sorted(self.user_dict)}
-        return {"options": self.options.as_dict(), "custom": self.custom, **lists}
+        return {
+            "options": self.options.as_dict(),
+            "stopwords": sorted(self.stopwords),
+            "user_dict": sorted(self.user_dict),
+            "custom": self.custom,
+            "rules": self.version,
+            "quoted": self.quoted,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Tokenizer":
         """Invert `to_json`."""
-        lists = frozenset(saved["stopwords"]), frozenset(saved["user_dict"])
-        return cls(TokenizerOptions(**saved["options"]), *lists, custom=saved["custom"])
-
-
-def _where(test: Callable[[str], Any], texts: Iterable[str]) -> np.ndarray:
-    return np.fromiter(map(bool, map(test, texts)), bool)
-
-
-def _visible_parts(pieces: np.ndarray) -> tuple[list[str], Any]:
-    parts = [
-        [part for part in piece.split() if _SHOWS.search(IGNORABLE.sub("", part))]
-        for piece in pieces
-    ]
-    return [part for some in parts for part in some], list(map(len, parts))
-
-
-def _apply_rules(pieces: np.ndarray) -> tuple[list[str], Any]:
-    from tfw2v.text.tokens.rules import words_and_counts  # imports TensorFlow
-
-    words, counts = words_and_counts(pieces)
-    return [word.decode() for word in words.numpy()], counts.numpy()
+        if "rules" not in saved:  # format 1, which segmented every text
+            segment = "yes" if saved["options"]["tokenizer"] == "words" else "auto"
+            options = saved["options"] | {"segment": segment}
+            saved = saved | {"options": options, "rules": 1, "quoted": False}
+        return cls(
+            TokenizerOptions(**saved["options"]),
+            frozenset(saved["stopwords"]),
+            frozenset(saved["user_dict"]),
+            custom=saved["custom"],
+            version=saved["rules"],
+            quoted=saved["quoted"],
+        )
 
 
 def _brief(words: frozenset[str]) -> str | None:
@@ -201,3 +192,5 @@ def _brief(words: frozenset[str]) -> str | None:
 
 
 EXACT = Tokenizer(TokenizerOptions(tokenizer="whitespace"))
+WORDS = Tokenizer(TokenizerOptions())
+UNRECORDED = dataclasses.replace(EXACT, recorded=False)

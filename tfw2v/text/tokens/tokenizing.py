@@ -1,31 +1,35 @@
-"""The one pass over the text: from chunks to token numbers.
+"""The one pass over the text: from chunks to token numbers."""
 
-Text is cut at white space first, and the tokenizer's rules, which cost far more than a lookup,
-run once for each distinct piece.
-"""
-
+import functools
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from tfw2v.errors import InputError
 from tfw2v.machine import usable_cores
 from tfw2v.text.reading.decoding import CHUNK, lines
+from tfw2v.text.tokens.characters import HAN
+from tfw2v.text.tokens.cutting import Cutter
 from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
-from tfw2v.text.tokens.segmenting import HAN
 from tfw2v.text.tokens.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from tfw2v.text.tokens.pieces import Pieces
 
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+Survey = Callable[[Iterable[str]], Iterable[tuple[Tokenizer, str]]]
+
 LONGEST_PIECE = 1_000_000
 _MOST_HELPERS = 8  # numbering, on one thread, cannot keep up with more
 
-# Where a chunk may end, best first. Chinese may have no white space at all.
+# Where a chunk may end, best first. A tag may hold spaces, and Chinese may have none at all.
+_LAST_LINE = re.compile(r".*\n", re.DOTALL)
+_LAST_TAG = re.compile(".*>", re.DOTALL)
 _LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 _LAST_STOP = re.compile(r".*[\s。，！？；、]", re.DOTALL)
 _LAST_HAN = re.compile(f".*[{HAN}]", re.DOTALL)
@@ -39,14 +43,14 @@ def _require_short(piece: str) -> None:
 
 
 def _token_numbers(
-    texts: Iterable["Pieces"], tokenizer: Tokenizer, tokens: Numbering
+    texts: Iterable["Pieces"], cutter: Cutter, tokens: Numbering
 ) -> Iterator[np.ndarray]:
     """Turn piece numbers into token numbers. Piece p's are `numbers[bounds[p]:bounds[p + 1]]`."""
     numbers, bounds = np.array([END], np.int32), np.array([0, 1], np.int32)
     for pieces, new, first_new in texts:
         if new:
             _require_short(max(new, key=len))
-            spellings, sizes = tokenizer.split_pieces(new)
+            spellings, sizes = cutter.split_pieces(new)
             known = bounds[first_new]
             numbers = np.concatenate([numbers[:known], tokens(spellings)])
             bounds = np.concatenate(
@@ -74,11 +78,11 @@ def _whole_pieces(chunks: Iterable[str], stops: list[re.Pattern[str]]) -> Iterat
 
 
 def _map_ahead(
-    function: Callable[[str], Any], chunks: Iterable[str], helpers: int
-) -> Iterator[Any]:
+    function: Callable[[_In], _Out], chunks: Iterable[_In], helpers: int
+) -> Iterator[_Out]:
     """Map on threads, in order, holding only a few chunks at a time."""
     with ThreadPoolExecutor(helpers) as pool:
-        waiting: deque[Future[Any]] = deque()
+        waiting: deque[Future[_Out]] = deque()
         for chunk in chunks:
             waiting.append(pool.submit(function, chunk))
             if len(waiting) > helpers + 1:
@@ -86,17 +90,31 @@ def _map_ahead(
         yield from (future.result() for future in waiting)
 
 
-def number_text(chunks: Iterable[str], tokenizer: Tokenizer, tokens: Numbering) -> Iterator[Any]:
-    """Yield int32 arrays of token numbers for text whose chunks may end inside a word."""
+def number_text(
+    chunks: Iterable[str], cutter: Cutter, tokens: Numbering, survey: Survey | None = None
+) -> Iterator[np.ndarray]:
+    """Yield int32 arrays of token numbers.
+
+    Args:
+        chunks: The text. A chunk may end inside a word.
+        cutter: What cuts it.
+        tokens: What numbers its tokens.
+        survey: Gives each chunk its tokenizer, where the text decides whether it is segmented.
+    """
+    tokenizer = cutter.tokenizer
     if not tokenizer.splits_at_spaces:
-        yield from number_sentences(
-            (tokenizer.split_line(line[:-1]) for line in lines(chunks)), tokens
-        )
+        yield from number_sentences((cutter.split_line(x[:-1]) for x in lines(chunks)), tokens)
         return
     from tfw2v.text.tokens.pieces import PieceTable  # imports numba
 
-    whole = _whole_pieces(chunks, [_LAST_STOP, _LAST_HAN] if tokenizer.folds else [_LAST_SPACE])
+    stops = [_LAST_LINE, _LAST_TAG, _LAST_STOP, _LAST_HAN] if tokenizer.folds else [_LAST_SPACE]
+    whole, helpers = _whole_pieces(chunks, stops), min(usable_cores(), _MOST_HELPERS)
+    if survey:
+        cutter_for = functools.cache(Cutter)
+        jobs = ((cutter_for(settled), text) for settled, text in survey(whole))
+    else:
+        jobs = ((cutter, text) for text in whole)
+    prepared = _map_ahead(lambda job: Cutter.prepare(*job), jobs, helpers)
     # A dictionary word may end in "!", so then nothing is trimmed.
-    table = PieceTable(LONGEST_PIECE + CHUNK, simplify=tokenizer.folds and not tokenizer.user_dict)
-    prepared = _map_ahead(tokenizer.prepare, whole, min(usable_cores(), _MOST_HELPERS))
-    yield from _token_numbers(_map_ahead(table, prepared, 1), tokenizer, tokens)
+    table = PieceTable(LONGEST_PIECE + CHUNK, trim=tokenizer.folds and not tokenizer.user_dict)
+    yield from _token_numbers(_map_ahead(table, prepared, 1), cutter, tokens)

@@ -1,5 +1,7 @@
 """The `tfw2v` command: its subcommands, and one clear line for a user's mistake."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Annotated, Any
@@ -63,6 +65,7 @@ def _usage_mistake(error: Any) -> str:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit."""
+    atexit.register(gc.freeze)  # a last collection would take tenths of a second, for nothing
     log = logging.getLogger("tfw2v")
     log.handlers, log.propagate = [ShowLog()], False
     log.setLevel(logging.INFO)

@@ -10,7 +10,7 @@ from tfw2v.export.graph.tables import Replacements, shared
 from tfw2v.export.graph.unicode import Composing, Folding
 from tfw2v.text.tokens.characters import HAN
 from tfw2v.text.tokens.cleaning import converter, regex
-from tfw2v.text.tokens.stages import Fold, Rewrite, Stage, Step
+from tfw2v.text.tokens.stages import Fold, OnLinesWith, Rewrite, Stage, Step
 from tfw2v.text.tokens.tokenizer import Tokenizer
 
 
@@ -48,6 +48,8 @@ class Cleaner(tf.Module):
             match stage:
                 case Rewrite():
                     texts = tf.strings.regex_replace(texts, stage.pattern, stage.replacement)
+                case OnLinesWith():
+                    texts = self._run(stage.rewrites, texts)
                 case Fold():
                     texts = self._fold(texts)
                 case Step.COMPOSE:

@@ -9,13 +9,30 @@ from typing import Any
 
 from tfw2v.errors import InputError
 from tfw2v.text.tokens.markup import ENTITY, character_of
-from tfw2v.text.tokens.stages import Fold, Rewrite, Stage, Step
+from tfw2v.text.tokens.stages import Fold, OnLinesWith, Rewrite, Stage, Step
+
+_BEYOND_BASIC_PLANE = "[\U00010000-\U0010ffff]"
 
 
 @functools.cache
 def regex(pattern: str) -> re.Pattern[str]:
     r"""Compile one of the rules' patterns. As in RE2, `\b` knows only ASCII letters."""
     return re.compile(pattern, re.ASCII)
+
+
+@functools.cache
+def _for_basic_plane(pattern: str) -> re.Pattern[str]:
+    return regex(re.sub(f"(?:{_BEYOND_BASIC_PLANE}-.)+", "\U00010000", pattern))
+
+
+def find_all(pattern: str, text: str) -> list[str]:
+    """Return the matches of a pattern that has long lists of characters.
+
+    Python looks U+0000 to U+FFFF up in a table, but then tries every higher range in turn. Few
+    texts need those ranges, and the rest are cut several times faster without them.
+    """
+    needs_all = not text.isascii() and regex(_BEYOND_BASIC_PLANE).search(text)
+    return (regex if needs_all else _for_basic_plane)(pattern).findall(text)
 
 
 @functools.cache
@@ -42,13 +59,16 @@ class _FoldingTable(dict[int, str]):
 _table_of = functools.cache(_FoldingTable)
 
 
-def _rewrite(rule: Rewrite, text: str) -> str:
-    if rule.clue not in text:
-        return text
-    replace = functools.partial(regex(rule.pattern).sub, rule.replacement)
-    if not rule.clue:
-        return replace(text)
-    return "\n".join(replace(line) if rule.clue in line else line for line in text.split("\n"))
+def edit_lines(text: str, find: Callable[[int], int], edit: Callable[[str], str]) -> str:
+    """Edit some of a text's lines. From a place on, `find` gives one in the next line, or -1."""
+    parts: list[str] = []
+    done = 0
+    while (found := find(done)) >= 0:
+        start, end = text.rfind("\n", 0, found) + 1, text.find("\n", found)
+        end = len(text) if end < 0 else end
+        parts += text[done:start], edit(text[start:end])
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def _read_entity(match: re.Match[str], line_break: str) -> str:
@@ -74,7 +94,10 @@ def clean(
     for stage in stages:
         match stage:
             case Rewrite():
-                text = _rewrite(stage, text)
+                text = regex(stage.pattern).sub(stage.replacement, text)
+            case OnLinesWith():
+                find = functools.partial(text.find, stage.clue)
+                text = edit_lines(text, find, functools.partial(clean, stages=stage.rewrites))
             case Fold():
                 text = text.translate(_table_of(stage.character))
             case Step.COMPOSE:

@@ -13,7 +13,7 @@ import numpy as np
 
 from tfw2v.errors import InputError
 from tfw2v.text.tokens.characters import HAN, INVISIBLE
-from tfw2v.text.tokens.cleaning import clean, regex
+from tfw2v.text.tokens.cleaning import clean, find_all, regex
 from tfw2v.text.tokens.items import split_items
 from tfw2v.text.tokens.rules import CLOSE, OPEN
 from tfw2v.text.tokens.segmenting import GLUE, Segmenter
@@ -109,10 +109,9 @@ class Cutter:
         rules = self.tokenizer.rules
         cleaned = clean("\n".join(pieces), rules.word_stages).split("\n")
         if self._known_words is None:
-            return list(map(regex(rules.token).findall, cleaned))
-        find_tokens = regex(rules.marked_token).findall
+            return [find_all(rules.token, text) for text in cleaned]
         marked = map(self._mark_known_words, cleaned) if self._known_words else cleaned
-        return [[token.strip(OPEN + CLOSE) for token in find_tokens(text)] for text in marked]
+        return [[token.strip(OPEN + CLOSE) for token in find_all(rules.marked_token, text)] for text in marked]
 
     def _fenced(self, text: str) -> str:
         """Put a line break on both sides of each unit, so that only whole units can match."""

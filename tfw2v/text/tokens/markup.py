@@ -3,7 +3,7 @@
 import html
 import html.entities
 
-from tfw2v.text.tokens.stages import Rewrite
+from tfw2v.text.tokens.stages import OnLinesWith, Rewrite
 
 ENTITY = r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31})(;?)"
 """Its name and its semicolon. In real reviews it may be escaped twice, or cut off before the end.
@@ -36,14 +36,15 @@ _FIRST_VALUE = rf'(?:[ \t]+{_NAME}[ \t]*=|(?:[ \t]+{_NAME}){{2,5}}="[^"<\n]*")'
 _ATTRIBUTES = rf'{_FIRST_VALUE}(?:"[^"<\n]*"|[^"<>\n])*'
 _CODE = _any_of("script style")
 
-TAGS = (
-    Rewrite(f"<({_PLACEHOLDERS})>", r" \1 ", "<"),
-    Rewrite(rf"<(?:{_CODE})\b[^<>\n]*>[^<\n]*</(?:{_CODE})>", " ", "</"),
-    Rewrite(r"<!--[^<\n]*-->|<!\[CDATA\[|<[!?][A-Za-z][^<>\n]*>", " ", "<"),
+_TAGS = (
+    Rewrite(f"<({_PLACEHOLDERS})>", r" \1 "),
+    Rewrite(rf"<(?:{_CODE})\b[^<>\n]*>[^<\n]*</(?:{_CODE})>"),
+    Rewrite(r"<!--[^<\n]*-->|<!\[CDATA\[|<[!?][A-Za-z][^<>\n]*>"),
     # An unknown name, as in <summary>, is a tag only where it opens something: before a closing
     # tag, straight before text or another tag, or alone on its line.
-    Rewrite(rf"<{_NAME}>([^<\n]*</)", r" \1", "</"),
-    Rewrite(rf"(?:<{_NAME}>)+([A-Za-z0-9<]|[^\x00-\x7f])", r" \1", "<"),
-    Rewrite(rf"(?m)^[ \t]*<{_NAME}>[ \t]*$", " ", "<"),
-    Rewrite(rf"<(?:/{_NAME}[ \t]*|{_NAME}[ \t]*/|{_NAME}{_ATTRIBUTES}|{_HTML})>", " ", "<"),
+    Rewrite(rf"<{_NAME}>([^<\n]*</)", r" \1"),
+    Rewrite(rf"(?:<{_NAME}>)+([A-Za-z0-9<]|[^\x00-\x7f])", r" \1"),
+    Rewrite(rf"(?m)^[ \t]*<{_NAME}>[ \t]*$"),
+    Rewrite(rf"<(?:/{_NAME}[ \t]*|{_NAME}[ \t]*/|{_NAME}{_ATTRIBUTES}|{_HTML})>"),
 )
+TAGS = OnLinesWith("<", _TAGS)

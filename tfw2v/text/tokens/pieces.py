@@ -12,6 +12,9 @@ _MOST_PIECES, _MOST_BYTES = 1 << 20, 1 << 26
 # The words tokenizer would drop these from a piece's ends, so fewer pieces are distinct.
 _OUTER_MARKS = np.isin(np.arange(256), list(b"\"'()[],.:;!?"))
 _NO_MARKS = np.zeros(256, bool)
+# It would lower these too. What "I" becomes depends on the rest of its word.
+_CAPITALS = b"ABCDEFGHJKLMNOPQRSTUVWXYZ"
+_LOWER_CASE = bytes.maketrans(_CAPITALS, _CAPITALS.lower())
 
 
 @inlined
@@ -77,12 +80,13 @@ class PieceTable:
 
     Args:
         most_in_a_text: The most distinct pieces that one text can hold.
-        trim: Take ASCII punctuation from the pieces' ends.
+        trim: Lower ASCII letters, and take ASCII punctuation from the pieces' ends.
     """
 
     def __init__(self, most_in_a_text: int, *, trim: bool) -> None:
         self._rows = 2 ** (_MOST_PIECES + most_in_a_text).bit_length()
         self._trimmed = _OUTER_MARKS if trim else _NO_MARKS
+        self._lowered = _LOWER_CASE if trim else None
         self._empty()
 
     def _empty(self) -> None:
@@ -94,7 +98,7 @@ class PieceTable:
         """Number a text's pieces."""
         if self._count > _MOST_PIECES or self._used > _MOST_BYTES:
             self._empty()
-        data = np.frombuffer((text + " ").encode(), np.uint8)
+        data = np.frombuffer((text + " ").encode().translate(self._lowered), np.uint8)
         before, found = self._used, np.empty(len(data), np.int32)
         if len(self._seen) <= before + len(data):
             self._seen = np.pad(self._seen, (0, before + len(data)))

@@ -25,7 +25,7 @@ from tfw2v.text.tokens.characters import (
 )
 from tfw2v.text.tokens.folding import fold_nfkc, fold_shape_and_case
 from tfw2v.text.tokens.markup import TAGS
-from tfw2v.text.tokens.stages import Fold, Rewrite, Stage, Step
+from tfw2v.text.tokens.stages import Fold, OnLinesWith, Rewrite, Stage, Step
 
 OPEN, CLOSE = "\ue001", "\ue002"
 """These go round a word that was found in a list, and is then one token as it stands."""
@@ -40,7 +40,8 @@ _DROP_AFTER_FOLDING = Rewrite(
     r"(?:\b(?:https?|ftp)://|\bwww\.)[!#-+\--;=?-~]+|<br\b|\x1b\[[0-9;]*m"
 )
 
-_ACCENTS, _GREEK = "\u0300-\u036f", "\u0386-\u03ff\u1f00-\u1fff"
+_ACCENTS = "\u0300-\u036f"
+_GREEK = f"\u0386\u0388-\u03ff\u1f00-\u1fbc\u1fc2-\u1ffc{_ACCENTS}"
 _JOINING_SCRIPTS = "\u0600-\u0dff"  # from Arabic to Sinhala
 
 
@@ -108,10 +109,10 @@ class Rules:
 
 _NFKC = Fold(fold_nfkc), Step.COMPOSE
 _ORDINARY_SPELLING = (
-    Rewrite(f"I([a-zçğöşü{_ACCENTS}]{{0,20}}ı)", r"ı\1"),  # Turkish: Işık is ışık
-    Rewrite(f"([{_GREEK}{_ACCENTS}])Σ([^{_GREEK}{_ACCENTS}]|$)", r"\1ς\2"),  # ΟΔΟΣ is οδος
+    OnLinesWith("ı", (Rewrite(f"I([A-HJ-Za-zçğöşü{_ACCENTS}]{{0,20}}ı)", r"ı\1"),)),  # Işık is ışık
+    OnLinesWith("Σ", (Rewrite(f"([{_GREEK}])Σ([^{_GREEK}]|$)", r"\1ς\2"),)),  # ΟΔΟΣ is οδος
     Fold(fold_shape_and_case),
-    Rewrite("i\u0307", "i"),  # Turkish: İyi is iyi
+    Rewrite("i\u0307", "i"),  # İyi is iyi
     # Persian and Sinhala spell with these. Elsewhere they only steer a font.
     Rewrite(f"(^|[^{_JOINING_SCRIPTS}{JOINERS}])[{JOINERS}]+", r"\1"),
     Step.COMPOSE,
@@ -133,9 +134,9 @@ RULES = {
     2: Rules(
         line_stages=(
             Step.ENTITIES,
-            *TAGS,
+            TAGS,
             # Editors strew these through Chinese. In other scripts they part words.
-            Rewrite(f"([{HAN}]){ZERO_WIDTH_SPACE}+", r"\1", ZERO_WIDTH_SPACE),
+            OnLinesWith(ZERO_WIDTH_SPACE, (Rewrite(f"([{HAN}]){ZERO_WIDTH_SPACE}+", r"\1"),)),
             Step.SIMPLIFY,
         ),
         word_stages=(_DROP_BEFORE_FOLDING, *_ORDINARY_SPELLING, _DROP_AFTER_FOLDING),

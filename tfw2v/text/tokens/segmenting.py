@@ -6,13 +6,15 @@ script count; the tokenizer's own rules cut the rest.
 """
 
 import functools
+import itertools
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from tfw2v.text.tokens import characters
-from tfw2v.text.tokens.cleaning import clean
+from tfw2v.text.tokens.cleaning import clean, edit_lines
 from tfw2v.text.tokens.rules import Rules
 
 GLUE = "\ue000"
@@ -23,6 +25,8 @@ _INVISIBLE, _OTHER, _ALPHANUMERIC, _HAN, _KANJI, _KANA, _SOUTHEAST_ASIAN = range
 
 _LONGEST_LATIN_PART = 5  # of a mixed word in jieba's dictionary
 _LEAST_JAPANESE = 0.2  # a Japanese line's share of kana, and of kanji that Chinese lacks
+_STRAY_SHARE = 0.0005  # with fewer unspaced characters, it is faster to cut only their lines
+_SHORT_PART = re.compile("(?s).{1,2000}[^ ]*")  # its words stay in the cache, which saves a third
 _SPACE, _NEWLINE = ord(" "), ord("\n")
 
 
@@ -95,8 +99,9 @@ def _word_spans(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Let a library cut the wanted characters; return where each word starts, and its length."""
     shown = np.flatnonzero(wanted | np.roll(wanted, 1))  # one space stands for all the rest
-    words = cut(_text(np.where(wanted[shown], probe[shown], np.uint32(_SPACE))))
-    lengths = np.fromiter(map(len, words), np.intp, len(words))
+    text = _text(np.where(wanted[shown], probe[shown], np.uint32(_SPACE)))
+    words = itertools.chain.from_iterable(map(cut, _SHORT_PART.findall(text)))
+    lengths = np.fromiter(map(len, words), np.intp)
     return shown[np.cumsum(lengths) - lengths], lengths
 
 
@@ -153,13 +158,21 @@ class Segmenter:
         """Return the text with spaces added."""
         if not text or not (self._matcher or (self._by_library and not text.isascii())):
             return text
-        tables, codes = _tables(self._rules), _codes(text)
-        kinds = tables.kinds.take(codes)
-        if kinds.max() < _HAN and not self._matcher:
-            return text
+        codes = _codes(text)
+        kinds = _tables(self._rules).kinds.take(codes)
+        unspaced = kinds >= _HAN
+        if self._matcher or np.count_nonzero(unspaced) > _STRAY_SHARE * len(text):
+            return self._spaced(codes, kinds)
+
+        def segment_line(line: str) -> str:
+            return self._spaced(_codes(line), _tables(self._rules).kinds.take(_codes(line)))
+
+        return edit_lines(text, functools.partial(unspaced.tobytes().find, 1), segment_line)
+
+    def _spaced(self, codes: np.ndarray, kinds: np.ndarray) -> str:
         visible = kinds != _INVISIBLE
         codes, kinds = codes[visible], kinds[visible]
-        probe = tables.probe.take(codes)
+        probe = _tables(self._rules).probe.take(codes)
         _settle_kanji(probe, kinds)
         matches = self._matches(probe, kinds)
         for start, end in matches:

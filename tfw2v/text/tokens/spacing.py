@@ -40,8 +40,9 @@ class _Evidence:
         lines = [] if chunk.isascii() else [x for x in chunk.split("\n") if not x.isascii()]
         lines = lines[:: len(lines) // _SAMPLE_LINES + 1]
         spaced = regex(f"[{UNSPACED}][ \t\u3000{ZERO_WIDTH_SPACE}]+(?=[{UNSPACED}])")
-        for line in lines:
-            line = clean(line[: _SAMPLE_CHARACTERS // len(lines)], rules.line_stages)
+        starts = (line[: _SAMPLE_CHARACTERS // len(lines)] for line in lines)
+        for start in filter(regex(f"[{UNSPACED}]").search, starts):
+            line = clean(start, rules.line_stages)
             runs = regex(f"[{UNSPACED}]+").findall(line)
             if 4 * sum(map(len, runs)) < len(line):  # a name in an English sentence shows nothing
                 continue

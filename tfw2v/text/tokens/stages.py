@@ -12,11 +12,18 @@ from collections.abc import Callable
 
 @dataclasses.dataclass(frozen=True)
 class Rewrite:
-    """Replace each match of a pattern. Python skips the lines that lack `clue`, for speed."""
+    """Replace each match of a pattern."""
 
     pattern: str
     replacement: str = " "
-    clue: str = ""
+
+
+@dataclasses.dataclass(frozen=True)
+class OnLinesWith:
+    """Rewrites that cannot match in a line without `clue`. Python skips such lines, for speed."""
+
+    clue: str
+    rewrites: tuple[Rewrite, ...]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,4 +41,4 @@ class Step(enum.Enum):
     COMPOSE = "join letters and their accents, as Unicode's NFC does"
 
 
-Stage = Rewrite | Fold | Step
+Stage = Rewrite | OnLinesWith | Fold | Step

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tfw2v.errors import InputError
 from tfw2v.options import EncodingOptions, TokenizerOptions, WordListOptions, pick, require_same
 from tfw2v.text.tokens.characters import holds
-from tfw2v.text.tokens.cleaning import clean, regex
+from tfw2v.text.tokens.cleaning import clean, find_all, regex
 from tfw2v.text.tokens.items import split_items
 from tfw2v.text.tokens.rules import NEWEST_RULES, RULES, Rules
 from tfw2v.text.tokens.stages import Step
@@ -123,7 +123,7 @@ class Tokenizer:
 
     def is_unspaced_word(self, word: str) -> bool:
         """Tell a word that a segmenter would have to find, such as 区块链 or t恤."""
-        return holds(self.rules.unspaced, word) and bool(regex(self.rules.token).fullmatch(word))
+        return holds(self.rules.unspaced, word) and find_all(self.rules.token, word) == [word]
 
     def normalize(self, word: str) -> str:
         """Fold a word as training would have, without cutting it."""
@@ -149,7 +149,7 @@ class Tokenizer:
         else:
             stages = *self.rules.line_stages, *self.rules.word_stages
             line = clean(line, stages, simplified=self.options.simplified)
-            tokens = regex(self.rules.token).findall(line)
+            tokens = find_all(self.rules.token, line)
         return tokens[0] if len(tokens) == 1 else None
 
     def summary(self) -> dict[str, Any]:

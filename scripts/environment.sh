@@ -1,10 +1,10 @@
-# Sourced by demo.sh and test.sh, with the extras to install as $1.
-# Makes .venv in the checkout, and installs again only when the requirements have changed.
+# Sourced by demo.sh and test.sh: the environment's folder, the extras, and any options for pip.
+# Makes that folder in the checkout, and installs again only when the requirements have changed.
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-[ -x .venv/bin/python ] || "${PYTHON:-python3}" -m venv .venv
-stamp=".venv/installed$1"
+[ -x "$1/bin/python" ] || "${PYTHON:-python3}" -m venv "$1"
+stamp="$1/installed$2"
 if ! cat pyproject.toml requirements/* | cmp -s - "$stamp"; then
-    echo "Installing into .venv, which takes a minute or two" >&2
-    .venv/bin/python -m pip install --quiet --editable ".$1"
+    echo "Installing into $1, which takes a minute or two" >&2
+    "$1/bin/python" -m pip install --quiet --editable ".$2" "${@:3}"
     cat pyproject.toml requirements/* >"$stamp"
 fi

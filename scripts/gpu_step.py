@@ -1,14 +1,18 @@
-"""Time and check the graph engine's step on a GPU host that has JAX but no TensorFlow.
+"""Check and time the graph engine's step on a GPU host that has JAX but no TensorFlow.
 
-    python scripts/gpu_step.py dump CORPUS FOLDER      # where TensorFlow is
-    python scripts/gpu_step.py run FOLDER QUESTIONS... # where JAX, numba and orjson are
+    python scripts/gpu_step.py dump CORPUS FOLDER      # in a clone, where TensorFlow is
+    python scripts/gpu_step.py run FOLDER QUESTIONS... # where JAX and numba are
 
-`dump` saves the StableHLO that TensorFlow compiles, with the corpus's ids. `run` trains with
-that very program. Batches are made and moved beforehand, so it times the step alone.
+For each mode, `dump` saves the StableHLO that TensorFlow compiles. `run` first compares one step of
+that very program with the tests' reference, and then trains with it. Batches are made and moved
+beforehand, so it times the step alone.
 """
 
 import argparse
-import functools
+import itertools
+import json
+import runpy
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,26 +24,62 @@ import tfw2v
 from tfw2v.options import ModelOptions
 from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM, Blocks, Rule
+from tfw2v.training.defaults import with_buckets
+from tfw2v.training.huffman import HuffmanTree
+from tfw2v.vectors.means import mean_rows
+from tfw2v.vectors.subwords import NO_RUNS, Ngrams
 
-EPOCHS, STEP_WORDS = 5, 1 << 21
-OPTIONS = ModelOptions(sample=1e-3, learning_rate=0.025)
+STEP_WORDS = 1 << 21
+MODES = [
+    "-".join(filter(None, parts))
+    for parts in itertools.product(
+        ["skipgram", "cbow"], ["negative", "hierarchical"], ["", "subwords-frozen"]
+    )
+] + ["skipgram-negative-subwords"]
+reference = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/reference.py"))
 
 
-def dump(corpus_path: Path, folder: Path, dim: int, table_rows: list[int]) -> None:
-    """Save the corpus, and one program for each size of table."""
+class Mode:
+    """The benchmark's settings in one mode, such as "cbow-negative-subwords"."""
+
+    def __init__(self, name: str, corpus: tfw2v.Corpus, dim: int) -> None:
+        architecture, objective, *extras = name.split("-")
+        options = ModelOptions(
+            architecture=architecture,
+            objective=objective,
+            subwords="subwords" in extras,
+            dim=dim,
+            sample=1e-3,
+            learning_rate=0.05 if architecture == "cbow" else 0.025,
+        )
+        words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
+        self.options = with_buckets(options, corpus.vocabulary)
+        self.maker = BlockMaker(corpus, corpus.vocabulary, self.options)
+        self.shapes = (len(words) + (self.options.buckets or 0), dim), (len(words), dim)
+        ngrams, hierarchical = Ngrams.of(self.options), objective == "hierarchical"
+        self.rule = Rule(
+            architecture == "cbow",
+            hierarchical,
+            options.negatives,
+            HuffmanTree.from_counts(counts).paths if hierarchical else np.zeros((0, 0), np.int32),
+            (np.arange(self.shapes[0][0]) % 7 == 3) & ("frozen" in extras),
+            ngrams.input_rows(words) if ngrams else NO_RUNS,
+        )
+        self.lookups = {"paths": self.rule.paths, "frozen": self.rule.frozen}
+        self.lookups |= self.rule.subwords._asdict()
+
+
+def dump_program(mode: Mode, group: int) -> dict[str, Any]:
+    """Return a mode's StableHLO, and the lookup tables that it takes after its own arguments."""
     import tensorflow as tf
 
-    from tfw2v.training.engines.choice import group_size
     from tfw2v.training.engines.graph import Update
 
-    corpus = tfw2v.Corpus.from_files(corpus_path)
-    maker, group = BlockMaker(corpus, corpus.vocabulary, OPTIONS), group_size(len(corpus), True)
-    rule = Rule(False, False, OPTIONS.negatives, np.zeros(0), np.zeros(0, bool))
-    update = Update(rule, xla=True, products=tf.bfloat16)
+    update = Update(mode.rule, xla=True, products=tf.bfloat16)
 
     @tf.function(jit_compile=True, autograph=False)
     def step(inputs: Any, outputs: Any, decay: Any, *fields: Any) -> Any:
-        rate, limit = OPTIONS.rate * decay, MAX_UPDATE_NORM * decay
+        rate, limit = mode.options.rate * decay, MAX_UPDATE_NORM * decay
         *changes, totals = update((inputs, outputs), Blocks(*fields), rate, limit)
         tables = [
             table + sums if rows is None else tf.tensor_scatter_nd_add(table, rows[:, None], sums)
@@ -47,16 +87,38 @@ def dump(corpus_path: Path, folder: Path, dim: int, table_rows: list[int]) -> No
         ]
         return *tables, totals
 
+    fields = [tf.zeros([group, width], tf.int32) for width in mode.maker.widths]
+    arguments = *map(tf.zeros, mode.shapes), tf.ones([]), *fields
+    traced = step.get_concrete_function(*arguments)
+    variables = {id(variable.handle): variable.numpy() for variable in traced.variables}
+    lookups = [
+        next(name for name, table in mode.lookups.items() if np.array_equal(table, value))
+        for value in (variables[id(handle)] for handle in traced.captured_inputs)
+    ]
+    program = step.experimental_get_compiler_ir(*arguments)(stage="stablehlo")
+    return {"program": program, "lookups": lookups}
+
+
+def dump(corpus_path: Path, folder: Path, dim: int, modes: list[str]) -> None:
+    """Save the corpus, compressed for the journey, and each mode's program."""
+    from tfw2v.training.engines.choice import group_size
+
+    corpus = tfw2v.Corpus.from_files(corpus_path)
+    group = group_size(len(corpus), gpu=True)
     folder.mkdir(parents=True, exist_ok=True)
-    fields = [tf.TensorSpec([group, width], tf.int32) for width in maker.widths]
-    for rows in len(corpus.vocabulary), *table_rows:
-        table = tf.TensorSpec([rows, dim])
-        program = step.experimental_get_compiler_ir(table, table, tf.TensorSpec([]), *fields)
-        (folder / f"{rows}-{dim}-{group}.mlir").write_text(program(stage="stablehlo"))
-    corpus.save(folder / "corpus")
+    arrays = {"counts": corpus.vocabulary.counts, "ids": corpus.ids, "offsets": corpus.offsets}
+    np.savez_compressed(folder / "corpus.npz", **arrays)
+    facts = {
+        "words": corpus.vocabulary.words,
+        "sizes": [corpus.tokens_read, corpus.tokens_stopped, corpus.longest_sentence],
+        "dim": dim,
+        "group": group,
+        "modes": {name: dump_program(Mode(name, corpus, dim), group) for name in modes},
+    }
+    (folder / "programs.json").write_text(json.dumps(facts))
 
 
-def compile_step(program: Path) -> Callable[..., Any]:
+def compile_step(program: str) -> Callable[..., Any]:
     """Compile a dumped program so that it updates both tables in place."""
     import jax
     from jax.extend.core import Primitive
@@ -65,7 +127,7 @@ def compile_step(program: Path) -> Callable[..., Any]:
     from jax.interpreters import mlir
 
     def lower(context: Any, *arguments: Any) -> Any:
-        module, source = context.module_context, ir.Module.parse(program.read_text())
+        module, source = context.module_context, ir.Module.parse(program)
         results = ir.SymbolTable(source.operation)["main"].type.results
         name = mlir.merge_mlir_modules(module.module, "step", source, module.symbol_table)
         return func.CallOp(results, ir.FlatSymbolRefAttr.get(name), list(arguments)).results
@@ -78,56 +140,91 @@ def compile_step(program: Path) -> Callable[..., Any]:
     return jax.jit(step.bind, donate_argnums=(0, 1))
 
 
-def make_groups(maker: BlockMaker, group: int) -> list[list[np.ndarray]]:
-    """Make every epoch's groups of blocks, in the pipeline's kind of order."""
-    random, size, groups = np.random.default_rng(1), len(maker.corpus), []
-    for _ in range(EPOCHS):
-        for start in random.permutation(range(0, size, STEP_WORDS)):
-            blocks = maker(start, min(start + STEP_WORDS, size), random)
-            padded = [np.pad(field, [(0, -len(field) % group), (0, 0)]) for field in blocks]
-            parts = (np.split(field, len(field) // group) for field in padded)
-            groups += map(list, zip(*parts, strict=True))
-    return groups
+def in_groups(blocks: Blocks, group: int) -> list[tuple[np.ndarray, ...]]:
+    """Cut a batch into groups, padding the last."""
+    padded = [np.pad(field, [(0, -len(field) % group), (0, 0)]) for field in blocks]
+    return list(zip(*(np.split(field, len(field) // group) for field in padded), strict=True))
 
 
-def run(folder: Path, questions: list[Path]) -> None:
-    """Train with each dumped program, and print its speed and quality."""
+def error_of_one_step(mode: Mode, step: Callable[..., Any], group: int) -> float:
+    """Return the step's distance from the reference's, as a share of the reference's change."""
+    random = np.random.default_rng(0)
+    blocks = Blocks(*(field[:1] for field in mode.maker(0, len(mode.maker.corpus) // 9, random)))
+    tables = [random.normal(0, 0.3, shape).astype("f") for shape in mode.shapes]
+    wanted = reference["update"](*tables, blocks, mode.rule, mode.options.rate)
+    got = step(*tables, np.float32(1), *in_groups(blocks, group)[0])
+    return max(
+        np.linalg.norm(got[n] - wanted[n]) / np.linalg.norm(wanted[n] - tables[n]) for n in (0, 1)
+    )
+
+
+def train(mode: Mode, step: Callable[..., Any], group: int, epochs: int) -> tuple[Any, float]:
+    """Return the trained input table, and the seconds that the steps took."""
     import jax
 
-    corpus = tfw2v.Corpus.load(folder / "corpus")
-    for program in sorted(folder.glob("*.mlir")):
-        rows, dim, group = map(int, program.stem.split("-"))
-        groups = make_groups(BlockMaker(corpus, corpus.vocabulary, OPTIONS), group)
-        decays = np.linspace(1, 0, len(groups), endpoint=False, dtype=np.float32)
-        steps = jax.device_put([[decay, *g] for g, decay in zip(groups, decays, strict=True)])
-        start = np.random.default_rng(1).uniform(-1 / dim, 1 / dim, (rows, dim))
-        fresh = functools.partial(jax.device_put, [start.astype("f"), np.zeros(start.shape, "f")])
-        step = compile_step(program)
-        jax.block_until_ready(step(*fresh(), *steps[0]))
-        tables = jax.block_until_ready(fresh())
-        began = time.perf_counter()
-        for arguments in steps:
-            *tables, _ = step(*tables, *arguments)
-        jax.block_until_ready(tables)
-        speed = EPOCHS * corpus.tokens_read / (time.perf_counter() - began) / 1e6
-        vectors = tfw2v.WordVectors(corpus.vocabulary, tables[0][: len(corpus.vocabulary)])
+    random, size, groups = np.random.default_rng(1), len(mode.maker.corpus), []
+    for _ in range(epochs):  # in the pipeline's kind of order
+        for start in random.permutation(range(0, size, STEP_WORDS)):
+            groups += in_groups(mode.maker(start, min(start + STEP_WORDS, size), random), group)
+    decays = np.linspace(1, 0, len(groups), endpoint=False, dtype=np.float32)
+    steps = jax.device_put([[decay, *g] for g, decay in zip(groups, decays, strict=True)])
+    tables, (words, dim) = [np.zeros(shape, "f") for shape in mode.shapes], mode.shapes[1]
+    tables[0][:words] = random.uniform(-1 / dim, 1 / dim, (words, dim))
+    jax.block_until_ready(step(*jax.device_put(tables), *steps[0]))  # it may compile again
+    tables = jax.block_until_ready(jax.device_put(tables))
+    began = time.perf_counter()
+    for arguments in steps:
+        *tables, _ = step(*tables, *arguments)
+    jax.block_until_ready(tables)
+    seconds = time.perf_counter() - began
+    return np.asarray(tables[0]), seconds
+
+
+def run(folder: Path, questions: list[Path], epochs: int) -> None:
+    """Print each dumped mode's error, speed and quality. Exit with 1 if any step is wrong."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)  # the lookup tables are int64
+    facts, arrays = (
+        json.loads((folder / "programs.json").read_text()),
+        np.load(folder / "corpus.npz"),
+    )
+    vocabulary = tfw2v.Vocabulary(facts["words"], arrays["counts"])
+    corpus = tfw2v.Corpus(vocabulary, arrays["ids"], arrays["offsets"], *facts["sizes"])
+    group, errors = facts["group"], []
+    print(f"{jax.devices()[0].device_kind}, dim {facts['dim']}, {group * BLOCK:,} tokens a step")
+    for name, dumped in facts["modes"].items():
+        mode, compiled = Mode(name, corpus, facts["dim"]), compile_step(dumped["program"])
+        tables = [mode.lookups[lookup] for lookup in dumped["lookups"]]
+        lookups = jax.device_put([t if t.dtype == bool else t.astype(np.int64) for t in tables])
+
+        def step(*arguments: Any, compiled: Any = compiled, lookups: Any = lookups) -> Any:
+            # TensorFlow leaves an empty argument out, as the negatives are under a tree.
+            return compiled(*(argument for argument in arguments if argument.size), *lookups)
+
+        errors.append(error_of_one_step(mode, step, group))
+        table, seconds = train(mode, step, group, epochs)
+        table = mean_rows(table, *mode.rule.subwords) if mode.options.subwords else table
+        vectors = tfw2v.WordVectors(vocabulary, table)
         scores = [tfw2v.evaluate(vectors, path, restrict_vocab=30_000).value for path in questions]
         print(
-            f"{jax.devices()[0].device_kind}, {rows:,} × {dim}, {group * BLOCK:,} tokens a step: "
-            f"{speed:.1f} million words/s; scores {np.round(scores, 3)}"
+            f"{name}: {errors[-1]:.2%} from the reference; "
+            f"{epochs * corpus.tokens_read / seconds / 1e6:.1f} million words/s; "
+            f"scores {[score and round(score, 3) for score in scores]}",
+            flush=True,
         )
+    sys.exit(not all(error < 0.01 for error in errors))  # bfloat16 has 8 bits
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["dump", "run"])
     parser.add_argument("paths", nargs="+", type=Path)
-    parser.add_argument("--dim", type=int, default=128)
-    parser.add_argument(
-        "--rows", type=int, nargs="+", default=[], help="also with tables this long"
-    )
+    parser.add_argument("--dim", type=int, default=128, help="for dump")
+    parser.add_argument("--modes", nargs="+", default=MODES, help="for dump")
+    parser.add_argument("--epochs", type=int, default=5, help="for run")
     given = parser.parse_args()
     if given.action == "dump":
-        dump(*given.paths, given.dim, given.rows)
+        dump(*given.paths, given.dim, given.modes)
     else:
-        run(given.paths[0], given.paths[1:])
+        run(given.paths[0], given.paths[1:], given.epochs)

@@ -1,9 +1,17 @@
 #!/usr/bin/env bash
 # Install tfw2v and its test tools into .venv, then run every check. Arguments go to pytest.
+# With --lowest first, run the tests on the lowest versions that tfw2v takes, in .venv-lowest.
 set -euo pipefail
-source "$(dirname "$0")/environment.sh" "[dev]"
-.venv/bin/ruff check .
-.venv/bin/ruff format --check .
-.venv/bin/mypy
-.venv/bin/lint-imports
-.venv/bin/python -m pytest --numprocesses 2 --dist loadfile "$@"
+if [ "${1:-}" = --lowest ]; then
+    shift
+    venv=.venv-lowest
+    source "$(dirname "$0")/environment.sh" $venv "[dev]" --constraint requirements/lowest.txt
+else
+    venv=.venv
+    source "$(dirname "$0")/environment.sh" $venv "[dev]"
+    $venv/bin/ruff check .
+    $venv/bin/ruff format --check .
+    $venv/bin/mypy
+    $venv/bin/lint-imports
+fi
+$venv/bin/python -m pytest --numprocesses 2 --dist loadfile "$@"

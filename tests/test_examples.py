@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -117,3 +118,12 @@ def test_benchmark(example_files):
         "pairs.txt",
     ).stdout
     assert [row.split("|")[1].strip() for row in table.splitlines()[2:]] == ["gensim", "fused"]
+
+
+@pytest.mark.skipif("JAX_PYTHON" not in os.environ, reason="JAX_PYTHON names no Python with JAX")
+def test_gpu_step_matches_the_reference_in_every_mode(cluster_file):
+    script = ROOT / "scripts/gpu_step.py"
+    run_python(script, "dump", cluster_file, "dumped", "--dim", 8)
+    command = os.environ["JAX_PYTHON"], script, "run", "dumped", "--epochs=1"
+    report = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, text=True)
+    assert report.count("from the reference") == 9

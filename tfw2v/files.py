@@ -6,7 +6,9 @@ import fcntl
 import gzip
 import lzma
 import os
+import re
 import secrets
+import shlex
 import tempfile
 import zipfile
 import zlib
@@ -22,6 +24,11 @@ _COMPRESSED: dict[str, Callable[[IO[bytes], str], Any]] = {
     ".gz": lambda stream, mode: gzip.GzipFile("", mode, 6, stream, mtime=0),
     ".bz2": bz2.open,
     ".xz": lzma.open,
+}
+_COPY_COMMANDS = {
+    "gs": "gcloud storage cp --recursive",
+    "s3": "aws s3 cp --recursive",
+    "hdfs": "hdfs dfs -put",
 }
 
 
@@ -55,8 +62,23 @@ def reading(path: PathLike) -> Iterator[IO[bytes]]:
         yield file
 
 
+def require_local(path: PathLike) -> None:
+    """Refuse a URL, which would become a local folder such as "gs:", with no error."""
+    if url := re.match("([A-Za-z][A-Za-z0-9+.-]+):/+(.*)", os.fspath(path)):  # Path keeps one slash
+        scheme, target = url[1].lower(), f"{url[1]}://{url[2]}"
+        copy = (
+            f": {_COPY_COMMANDS[scheme]} LOCAL {shlex.quote(target)}"
+            if scheme in _COPY_COMMANDS
+            else ""
+        )
+        raise InputError(
+            f"cannot write {target}, as it is a URL; write to a local path, then copy it{copy}"
+        )
+
+
 def require_writable(folder: PathLike) -> None:
     """Refuse a folder in which files could not be made, whether or not it exists yet."""
+    require_local(folder)
     path = Path(folder).absolute()
     try:
         tempfile.TemporaryFile(dir=next(filter(os.path.lexists, (path, *path.parents)))).close()
@@ -88,6 +110,7 @@ def locked(folder: Path, mode: int) -> Iterator[None]:
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a name to write to, which replaces `path` only if the block succeeds."""
+    require_local(path)
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it exists, and is not a plain file")

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, locked, replacing, require_writable, sync
+from tfw2v.files import PathLike, locked, replacing, require_local, require_writable, sync
 
 # Only files with such a name are ever deleted.
 _OUR_FILE = re.compile(r"\w+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
@@ -36,6 +35,8 @@ def _write_part(path: Path, value: Any) -> None:
 def _read_part(path: Path) -> Any:
     if path.suffix == ".npy":
         return np.load(path, mmap_mode="r", allow_pickle=False).view(np.ndarray)
+    import orjson  # here, so that a host without it can still run the benchmarks' steps
+
     return orjson.loads(path.read_bytes())
 
 
@@ -64,6 +65,7 @@ class FolderFormat:
 
     def check_target(self, path: PathLike) -> None:
         """Refuse a place that cannot be written, or that holds something else."""
+        require_local(path)
         folder = Path(path)
         if folder.exists() and not self.holds(folder):
             leftovers = folder.is_dir() and all(map(_OUR_FILE.fullmatch, os.listdir(folder)))

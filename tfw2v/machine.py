@@ -2,26 +2,51 @@
 
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from tfw2v.errors import InputError
 
-_CGROUP, _DEVICES = Path("/sys/fs/cgroup"), Path("/dev")
+_CGROUPS, _OWN_GROUPS, _DEVICES = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup"), Path("/dev")
 
 
-def _cgroup_limit(name: str) -> list[int]:
-    """Return the numbers in a cgroup v2 limit file, or none if it sets no limit."""
+def _groups(controller: str) -> Iterator[Path]:
+    """Yield the folders of this process's control group and of all above it, as each may limit it.
+
+    A container sees its own group as the root, so some of these may not exist.
+    """
+    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
+    for _, controllers, name in (line.split(":", 2) for line in lines):
+        if not controllers or controller in controllers.split(","):  # cgroup v2 names none
+            group = Path(name.lstrip("/"))
+            yield from (_CGROUPS / controllers / part for part in (group, *group.parents))
+
+
+def _limit(*files: Path) -> list[int]:
+    """Return the numbers in some files of a group, or none if they set no limit."""
     try:
-        return [int(number) for number in (_CGROUP / name).read_text().split()]
-    except (OSError, ValueError):
+        numbers = [int(number) for file in files for number in file.read_text().split()]
+    except (OSError, ValueError):  # v2 writes "max"
         return []
+    return numbers if min(numbers, default=0) > 0 else []  # v1 writes -1
 
 
 def usable_cores() -> int:
-    """Count the cores that CPU affinity and quota allow."""
+    """Count the cores that CPU affinity and quotas allow."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _cgroup_limit("cpu.max")
-    return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
+    quotas = (
+        _limit(group / "cpu.max") or _limit(group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us")
+        for group in _groups("cpu")
+    )
+    return min([cores or 1, *(math.ceil(time / period) for time, period in filter(None, quotas))])
+
+
+def usable_memory() -> int:
+    """Return the bytes that the machine has, or that its control groups allow."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for group in _groups("memory"):
+        limits += _limit(group / "memory.max") or _limit(group / "memory.limit_in_bytes")
+    return min(limits)
 
 
 def has_nvidia_gpu() -> bool:
@@ -43,9 +68,7 @@ def tensorflow_pools(threads: int) -> dict[str, str]:
 
 def require_memory(size: int, purpose: str, remedy: str) -> None:
     """Refuse a need of `size` bytes that cannot be met, before the system kills us for it."""
-    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    limit = min([installed, *_cgroup_limit("memory.max")])
-    if size > limit:
+    if size > (limit := usable_memory()):
         raise InputError(
             f"{purpose} would need {size / 1e9:,.1f} GB of memory, "
             f"and this machine allows {limit / 1e9:,.1f} GB; {remedy}"

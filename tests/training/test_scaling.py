@@ -1,7 +1,10 @@
 import json
 import os
+import re
 import signal
+import socket
 import time
+import types
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +15,8 @@ import tfw2v
 from tests.support.clusters import finish, workers
 from tests.support.corpora import purity
 from tests.support.processes import run_python
-from tfw2v.training import cluster, merging, pipeline
+from tests.support.servers import wait_until
+from tfw2v.training import cluster, listening, merging, pipeline
 
 
 @pytest.fixture(scope="module")
@@ -61,11 +65,14 @@ def test_workers_share_out_every_position_once(count):
 
 def test_fit_on_workers_gives_all_the_same_model_and_only_the_chief_writes(saved):
     code = f"""
-import keras, signal, tensorflow as tf, tfw2v, zlib
+import keras, psutil, signal, socket, tensorflow as tf, tfw2v, zlib
 corpus = tfw2v.Corpus.load({str(saved)!r})
 with tf.distribute.MultiWorkerMirroredStrategy().scope():
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0)
     model.compile()
+(port,) = (c for c in psutil.Process().connections() if c.status == "LISTEN")
+listener = socket.fromfd(port.fd, port.family, port.type)
+assert listener.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16) == b"lo\\0"
 data = model.dataset(corpus)
 callbacks = [keras.callbacks.ModelCheckpoint("best.keras"), tfw2v.TrainingCurves("logs")]
 history = model.fit(data, epochs=3, validation_data=data, callbacks=callbacks, verbose=0).history
@@ -115,12 +122,72 @@ def test_run_survives_a_dead_worker_and_a_stopped_one(saved):
     assert purity(tfw2v.load_vectors("0/model")) > 0.95
 
 
-def test_worker_that_waits_for_others_can_be_stopped(saved):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_worker_that_waits_listens_on_its_own_interface_and_can_be_stopped(saved, number):
     with workers(train(saved), ("-c", "")) as processes:
-        assert "Waiting" in processes[0].stderr.readline()
-        time.sleep(1)
-        processes[0].send_signal(signal.SIGINT)
-        assert processes[0].wait(20) == -signal.SIGINT
+        port = re.search(r"Waiting at localhost:(\d+)", processes[0].stderr.readline())[1]
+        wait_until(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.2", port))
+        processes[0].send_signal(number)
+        assert processes[0].wait(20) == -number
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "interface"),
+    [
+        ("localhost:1", "127.0.0.2:2", "lo"),
+        ("192.0.2.1:1", "192.0.2.2:1", "eth1"),
+        ("127.0.1.1:1", "192.0.2.2:1", None),  # its own name, as Debian resolves it
+        ("192.0.2.9:1", "192.0.2.2:1", None),  # an address that is forwarded to it
+    ],
+)
+def test_a_port_is_tied_only_to_an_interface_that_the_others_reach(
+    monkeypatch, own, other, interface
+):
+    addresses = {"lo": "127.0.0.1", "eth0": "198.51.100.1", "eth1:2": "192.0.2.1"}
+    found = {name: [types.SimpleNamespace(address=address)] for name, address in addresses.items()}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: found)
+    assert listening._interface_for(own, [own, other]) == interface
+
+
+def test_workers_that_a_callback_parts_are_levelled_or_refused(saved):
+    code = f"""
+import shutil, tensorflow as tf, tfw2v, zlib
+from keras.callbacks import BackupAndRestore, LambdaCallback
+corpus = tfw2v.Corpus.load({str(saved)!r})
+strategy = tf.distribute.MultiWorkerMirroredStrategy()
+
+def fit(stop_at=None):
+    with strategy.scope():
+        model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0)
+        model.compile()
+    def stop(epoch, _):
+        if epoch == stop_at:
+            raise KeyboardInterrupt
+    ours = [BackupAndRestore("backup"), LambdaCallback(on_epoch_begin=stop)]
+    try:
+        history = model.fit(model.dataset(corpus), epochs=4, callbacks=ours, verbose=0)
+        sums = [zlib.crc32(table) for table in model.get_weights()]
+        print(history.epoch, sums, model.schedule.passes, int(model.optimizer.iterations))
+        tfw2v.save_model(model, "model")
+    except KeyboardInterrupt:
+        pass
+    except tfw2v.InputError as error:
+        print("next epoch is" in str(error))
+    return model
+
+fit(stop_at=3)
+fit()
+if not fit(stop_at=2).team.is_chief:
+    shutil.rmtree("backup")
+fit()
+"""
+    with workers(*[("-c", code)] * 2) as processes:
+        (status, output, errors), other = finish(processes)
+    assert (status, output) == (0, other[1]), errors
+    assert re.fullmatch(r"\[3\] .*\nTrue\n", output)
+    assert purity(tfw2v.load_vectors("0/model")) > 0.95
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,17 @@ for options in {"engine": "graph"}, {"objective": "hierarchical", "subwords": Tr
     assert np.linalg.norm(together - alone) < 0.05 * np.linalg.norm(alone), options
     assert_replicas_alike(model)
 
+# XLA can read only the variables of its own device.
+with strategy.scope():
+    options = {"objective": "hierarchical", "subwords": True, "engine": "graph"}
+    model = tfw2v.Word2Vec(corpus.vocabulary, dim=2, **options)
+    model.frozen[0] = True
+    model.compile()
+batch = next(iter(model.dataset(corpus)))
+used = tf.function(model.train_step).get_concrete_function(batch).variables
+devices = [variable.device[-5:] for variable in used if variable.shape.num_elements() > 2]
+assert sorted(devices) == ["CPU:0"] * 6 + ["CPU:1"] * 6, devices
+
 with strategy.scope():
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0, architecture="cbow")
     model.compile(steps_per_execution=2)

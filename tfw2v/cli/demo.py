@@ -7,9 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from tfw2v.cli import queries, training, transfer
+from tfw2v.cli.flags import target_option
 from tfw2v.cli.terminal import say
 
 
@@ -24,7 +23,7 @@ def _program(name: str) -> str:
 
 
 def demo(
-    folder: Annotated[Path, typer.Option("--output", "-o", help="Where to write.")] = Path(
+    folder: Annotated[Path, target_option("--output", "-o", help="Where to write.")] = Path(
         "tfw2v-demo"
     ),
 ) -> None:

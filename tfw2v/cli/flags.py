@@ -10,9 +10,23 @@ from typing import Annotated, Any
 
 import typer
 
+from tfw2v.files import require_local
 from tfw2v.options import Options
 
 Command = Callable[..., None]
+
+
+def local(path: Path | None) -> Path | None:
+    """Refuse a URL as a place to write, while the arguments are read."""
+    if path is not None:
+        require_local(path)
+    return path
+
+
+def target_option(*names: str, **settings: Any) -> Any:
+    """Declare an option that names a place to write."""
+    return typer.Option(*names, callback=local, **settings)
+
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model folder or a vector file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

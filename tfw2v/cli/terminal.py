@@ -54,11 +54,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
         print("  ".join(cells).rstrip())
 
 
-def start_tensorflow(threads: int | None = None) -> None:
-    """Import TensorFlow without its start-up messages, unless the user asked for them."""
+def start_tensorflow(threads: int | None = None, *, gpus: bool = False) -> None:
+    """Import TensorFlow without its start-up messages, unless the user asked for them.
+
+    Without `gpus` it sees none, and so takes none of their memory.
+    """
     if not importlib.util.find_spec("tensorflow"):
         raise InputError("this needs TensorFlow: pip install -r requirements/tensorflow.txt")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    if not gpus:
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     for name, size in tensorflow_pools(threads or usable_cores()).items():
         os.environ.setdefault(name, size)
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ:

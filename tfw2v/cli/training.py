@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import tfw2v
-from tfw2v.cli.flags import with_options
+from tfw2v.cli.flags import target_option, with_options
 from tfw2v.cli.terminal import say, start_tensorflow
 from tfw2v.machine import has_nvidia_gpu, usable_cores
 from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, parse
@@ -65,12 +65,12 @@ def _compiling_meanwhile(options: dict[str, Any]) -> Iterator[Callable[[], Any]]
 @with_options(*TRAIN_GROUPS)
 def train(
     inputs: Inputs,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    output: Annotated[Path, target_option("--output", "-o", help="The model folder to write.")],
     start_from: Annotated[
         Path | None, typer.Option("--from", help="Continue from this model or vector file.")
     ] = None,
     logdir: Annotated[
-        Path | None, typer.Option(help="Write TensorBoard's curves and projector here.")
+        Path | None, target_option(help="Write TensorBoard's curves and projector here.")
     ] = None,
     watch: Annotated[
         list[str] | None, typer.Option(metavar="WORD", help="Show its neighbors; may repeat.")
@@ -85,7 +85,8 @@ def train(
     MODEL.check_target(output)
     names = _checked_inputs(inputs)
     with _compiling_meanwhile(options) as wait:
-        start_tensorflow(options.get("threads"))
+        gpus = options.get("engine") != "fused" or options.get("all_gpus", False)
+        start_tensorflow(options.get("threads"), gpus=gpus)
         from keras.callbacks import LambdaCallback
 
         from tfw2v.cli.fit_report import FitReport
@@ -101,7 +102,7 @@ def train(
 @with_options(*CORPUS_GROUPS)
 def corpus(
     inputs: Inputs,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The corpus folder to write.")],
+    output: Annotated[Path, target_option("--output", "-o", help="The corpus folder to write.")],
     **options: Any,
 ) -> None:
     """Tokenize text once, into a folder that `train` takes as its INPUT."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import tfw2v
-from tfw2v.cli.flags import Model, with_options
+from tfw2v.cli.flags import Model, local, target_option, with_options
 from tfw2v.cli.terminal import say, start_tensorflow
 from tfw2v.errors import InputError
 from tfw2v.options import ExportOptions, ServeOptions, VectorFileOptions, parse, pick
@@ -17,7 +17,9 @@ from tfw2v.options import ExportOptions, ServeOptions, VectorFileOptions, parse,
 @with_options(VectorFileOptions)
 def convert(
     source: Model,
-    target: Annotated[Path, typer.Argument(metavar="TARGET", help="Ends in .bin, .txt or .vec.")],
+    target: Annotated[
+        Path, typer.Argument(metavar="TARGET", callback=local, help="Ends in .bin, .txt or .vec.")
+    ],
     **options: Any,
 ) -> None:
     """Write vectors as word2vec binary (.bin) or text (.txt, .vec), compressed if so named."""
@@ -46,10 +48,10 @@ def export(
     model: Model,
     savedmodel: Annotated[
         Path | None,
-        typer.Option(metavar="BASE", help="Write the next version for TF Serving here."),
+        target_option(metavar="BASE", help="Write the next version for TF Serving here."),
     ] = None,
     projector: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write TensorBoard projector files here.")
+        Path | None, target_option(metavar="DIR", help="Write TensorBoard projector files here.")
     ] = None,
     **options: Any,
 ) -> None:
@@ -91,7 +93,7 @@ def serve(
 def plot(
     model: Model,
     words: Annotated[list[str], typer.Argument(metavar="WORD")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .png or .svg file.")],
+    output: Annotated[Path, target_option("--output", "-o", help="A .png or .svg file.")],
     k: Annotated[int, typer.Option("-k", min=0, help="Neighbors of each word.")] = 8,
     **options: Any,
 ) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Word
 from tfw2v.errors import InputError
 from tfw2v.export.plot_layout import flatten, place_labels
-from tfw2v.files import PathLike, writing
+from tfw2v.files import PathLike, require_local, writing
 from tfw2v.text.display import visible
 from tfw2v.vectors.search import unit
 from tfw2v.vectors.word_vectors import WordVectors, as_list
@@ -76,6 +76,7 @@ def _members(vectors: WordVectors, words: list[Word], topn: int) -> tuple[dict[s
 
 def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, topn: int = 8) -> None:
     """Draw words and their `topn` neighbours in two dimensions, to a `.png` or `.svg` file."""
+    require_local(path)
     kind = Path(path).suffix.lower()[1:]
     if kind not in ("png", "svg"):
         raise InputError(f"{path} must end in .png or .svg")

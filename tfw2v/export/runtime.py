@@ -36,7 +36,8 @@ class LoadedVersion:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._session = tf.compat.v1.Session(graph=tf.Graph())
+        no_gpu = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
+        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=no_gpu)
         _register_text_ops(folder)
         meta_graph = SavedModelLoader(str(folder)).load(self._session, ["serve"])
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)

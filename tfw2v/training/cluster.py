@@ -9,6 +9,8 @@ from typing import Any
 import tensorflow as tf
 
 from tfw2v.errors import InputError
+from tfw2v.gpus import take_memory_as_needed
+from tfw2v.training.listening import WorkerPort
 from tfw2v.training.team import reclaim_sigterm
 
 
@@ -35,7 +37,11 @@ def _wait_for_workers(resolver: Any) -> Any:
         with contextlib.suppress(ValueError):  # not the main thread
             before = signal.signal(signal.SIGINT, signal.SIG_DFL)
             after.callback(signal.signal, signal.SIGINT, before)
-        return tf.distribute.MultiWorkerMirroredStrategy(resolver)
+        port = WorkerPort(resolver)
+        port.wait_for_others()
+        strategy = tf.distribute.MultiWorkerMirroredStrategy(resolver)
+        port.close_other_interfaces()
+        return strategy
 
 
 @functools.cache
@@ -49,13 +55,14 @@ def _join_cluster() -> Any:
         return _wait_for_workers(resolver)
     except RuntimeError as error:
         raise InputError("with TF_CONFIG set, train before TensorFlow does other work") from error
-    except (ValueError, tf.errors.OpError) as error:
+    except (OSError, ValueError, tf.errors.OpError) as error:
         reason = getattr(error, "message", str(error)).partition("\n")[0]
         raise InputError(f"cannot join the cluster at {address}: {reason}") from error
 
 
 def scope_for_run(all_gpus: bool) -> contextlib.AbstractContextManager[Any]:
     """Return the scope to train in: the caller's, else TF_CONFIG's, else that of `all_gpus`."""
+    take_memory_as_needed()
     if tf.distribute.has_strategy():
         return contextlib.nullcontext()
     if strategy := _join_cluster():

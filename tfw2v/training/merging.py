@@ -111,8 +111,7 @@ class Merging(keras.callbacks.Callback):
         self._steps, self._apart = 0, False
 
     def on_train_begin(self, logs: Any = None) -> None:
-        """Refuse workers that would not keep in step, and level any that a broken fit left."""
-        self._team.require_same(lambda: {name: self.params[name] for name in ("epochs", "steps")})
+        """Level any local replicas that a broken fit left apart."""
         first, *others = self._engine.tables
         for tables in others:
             for table, source in zip(tables, first, strict=True):

@@ -1,7 +1,7 @@
 """The Keras model that users train."""
 
 import functools
-import zlib
+import inspect
 from typing import Any, NamedTuple
 
 import keras
@@ -10,10 +10,12 @@ import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.errors import InputError, require_count
+from tfw2v.training.arguments import require_usable
 from tfw2v.training.block_maker import BlockMaker
 from tfw2v.training.blocks import Blocks, Rule
 from tfw2v.training.compiling import EngineSGD, settle
 from tfw2v.training.divergence import StopOnDivergence
+from tfw2v.training.levelling import Levelling, checksums
 from tfw2v.training.merging import Merging
 from tfw2v.training.network import Network
 from tfw2v.training.pair_maker import PairMaker
@@ -183,8 +185,10 @@ class Word2Vec(Network):
                     tables, self._rule(), self.vocabulary.counts.sum(), self._xla
                 )
 
-    def fit(self, x: Any = None, *arguments: Any, callbacks: Any = None, **keywords: Any) -> Any:
+    def fit(self, *arguments: Any, **keywords: Any) -> Any:
         """Train as any Keras model does. The engines' rate decays over the whole call."""
+        keywords = self._by_name(super().fit, arguments, keywords)
+        x, callbacks = keywords.pop("x"), keywords.pop("callbacks", None)
         self._prepare(x)
         if isinstance(keywords.get("validation_data"), Corpus):
             raise InputError("validation_data must be model.dataset(corpus) or model.pairs(corpus)")
@@ -198,14 +202,14 @@ class Word2Vec(Network):
         with self.team.noticing_failure():
             if self.uses_engine and self.team.size > 1:
                 ours.append(self._start_merging(corpus))
-            return super().fit(x, *arguments, callbacks=[*ours, callbacks or []], **keywords)
+            if self.team.workers > 1:
+                ours.insert(0, Levelling(self.team))
+            return super().fit(x, callbacks=[*ours, callbacks or []], **keywords)
 
     def _start_merging(self, corpus: Corpus | None) -> Merging:
-        def facts() -> dict[str, Any]:
-            checksums = [zlib.crc32(table.data) for table in self.tables()]
-            return self._facts() | {"the weights' checksum": checksums}
-
-        self.team.require_same(facts)
+        self.team.require_same(
+            lambda: self._facts() | {"the weights' checksum": checksums(self.tables())}
+        )
         trained_on = self.vocabulary if corpus is None else corpus.vocabulary
         terms = terms_per_pair(trained_on, self.vocabulary, self.options, self._rule())
         self._merging = Merging(self.team, self._stepper, terms)
@@ -216,11 +220,23 @@ class Word2Vec(Network):
         if self._merging:
             self._merging.merge_all()
 
-    def evaluate(self, x: Any = None, *arguments: Any, **keywords: Any) -> Any:
+    def _by_name(self, method: Any, arguments: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments of one of Keras's methods as keywords, if they can work here."""
+        names = inspect.signature(method).parameters
+        given = {"x": None} | dict(zip(names, arguments, strict=False)) | keywords
+        require_usable(given, self.options)
+        return given
+
+    def train_on_batch(self, *arguments: Any, **keywords: Any) -> Any:
+        """Take one step, as any Keras model does."""
+        return super().train_on_batch(**self._by_name(super().train_on_batch, arguments, keywords))
+
+    def evaluate(self, *arguments: Any, **keywords: Any) -> Any:
         """Return the mean loss of a pair, on the same draws every time."""
-        self._prepare(x)
+        keywords = self._by_name(super().evaluate, arguments, keywords)
+        self._prepare(x := keywords.pop("x"))
         with (_origin(x) or self).schedule.evaluating(), self.team.noticing_failure():
-            return super().evaluate(x, *arguments, **keywords)
+            return super().evaluate(x, **keywords)
 
     def make_train_function(self, force: bool = False) -> None:
         """Fetch the engines' batch inside the graph: Keras's way leaves the cores idle longer."""

@@ -10,7 +10,7 @@ import keras
 import tensorflow as tf
 
 from tfw2v.corpus.vocabulary import Word
-from tfw2v.files import PathLike
+from tfw2v.files import PathLike, require_local
 from tfw2v.text.display import visible
 from tfw2v.vectors.word_vectors import as_list
 
@@ -25,6 +25,7 @@ class TrainingCurves(keras.callbacks.Callback):
 
     def __init__(self, logdir: PathLike, points: int = 500) -> None:
         super().__init__()
+        require_local(logdir)
         self._logdir, self._points = logdir, points
 
     def on_train_begin(self, logs: Any = None) -> None:

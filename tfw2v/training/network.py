@@ -16,7 +16,8 @@ import tensorflow as tf
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError, require_type
 from tfw2v.export.savedmodel import export_savedmodel
-from tfw2v.files import PathLike, replacing
+from tfw2v.files import PathLike, replacing, require_local
+from tfw2v.gpus import take_memory_as_needed
 from tfw2v.machine import require_memory
 from tfw2v.options import MachineOptions, ModelOptions, parse
 from tfw2v.training.defaults import with_buckets
@@ -43,6 +44,7 @@ class Network(keras.Model):
         if keras.backend.backend() != "tensorflow":
             raise InputError("tfw2v needs Keras on TensorFlow; set KERAS_BACKEND=tensorflow")
         require_type(vocabulary, Vocabulary, "corpus.vocabulary (tfw2v.train takes sentences)")
+        take_memory_as_needed()
         super().__init__(name=name, dtype="float32")
         self.vocabulary, words = vocabulary, len(vocabulary)
         given, machine = parse(options, ModelOptions, MachineOptions)
@@ -189,6 +191,7 @@ class Network(keras.Model):
 
     def save(self, filepath: PathLike, overwrite: bool = True, **keywords: Any) -> None:
         """Write a `.keras` file. The old one is replaced only once the new one is whole."""
+        require_local(filepath)
         if not os.fspath(filepath).endswith(".keras"):
             raise InputError(f"{filepath} must end in .keras; for a folder use tfw2v.save_model")
         if not self.team.is_chief:
@@ -198,10 +201,11 @@ class Network(keras.Model):
         with replacing(filepath) as draft:
             super().save(draft, **keywords)
 
-    def save_weights(self, *arguments: Any, **keywords: Any) -> None:
+    def save_weights(self, filepath: PathLike, *arguments: Any, **keywords: Any) -> None:
         """Write the weights as Keras does. Of several workers, only the chief writes."""
+        require_local(filepath)
         if self.team.is_chief:
-            super().save_weights(*arguments, **keywords)
+            super().save_weights(filepath, *arguments, **keywords)
 
     def save_own_variables(self, store: Any) -> None:
         """Refuse broken weights, and note how many passes have been drawn."""
@@ -239,11 +243,20 @@ class Network(keras.Model):
         model.input_embedding.trainable, model.output_embedding.trainable = trainable
         return model
 
-    def export(self, filepath: PathLike, format: str = "tf_saved_model", **options: Any) -> Path:
-        """Write the lookup SavedModel, as `tfw2v.export_savedmodel` does."""
+    def export(
+        self,
+        filepath: PathLike,
+        format: str = "tf_saved_model",
+        verbose: bool | None = None,
+        **options: Any,
+    ) -> Path:
+        """Write the lookup SavedModel, as `tfw2v.export_savedmodel` does; `verbose` says where."""
         if format != "tf_saved_model":
             raise InputError(f"format must be tf_saved_model; got {format!r}")
-        return export_savedmodel(self.vectors, filepath, **options)
+        version = export_savedmodel(self.vectors, filepath, **options)
+        if verbose:
+            print(f"Wrote a SavedModel to {version}")  # noqa: T201
+        return version
 
 
 def _require_feasible(words: int, options: ModelOptions) -> None:

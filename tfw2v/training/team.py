@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import logging
 import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import tensorflow as tf
 
 from tfw2v.errors import InputError, WorkerError
 from tfw2v.options import require_same
+from tfw2v.training.listening import WorkerPort
 
 _T = TypeVar("_T")
 _STRATEGIES = (
@@ -78,6 +80,10 @@ class Team:
             self.workers = self.size // len(self.devices)
         if self.workers > 1:
             reclaim_sigterm()
+            if not (port := WorkerPort(strategy.cluster_resolver)).close_other_interfaces():
+                logging.getLogger(__name__).warning(
+                    "The port of %s is open on every interface, to anyone", port.address
+                )
             numbers = strategy.experimental_distribute_values_from_function(
                 lambda replica: replica.replica_id_in_sync_group
             )

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import orjson
 
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike, format_suffix, writing
@@ -45,6 +44,8 @@ def _chunks(vectors: np.ndarray) -> Iterator[np.ndarray]:
 
 def text_rows(vectors: np.ndarray, separator: bytes) -> Iterator[bytes]:
     """Yield each row in the shortest digits that read back as the same float32."""
+    import orjson
+
     for chunk in _chunks(vectors):
         rows = orjson.dumps(chunk, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
         yield from rows.replace(b",", separator).split(b"]" + separator + b"[")

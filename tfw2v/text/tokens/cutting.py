@@ -111,7 +111,10 @@ class Cutter:
         if self._known_words is None:
             return [find_all(rules.token, text) for text in cleaned]
         marked = map(self._mark_known_words, cleaned) if self._known_words else cleaned
-        return [[token.strip(OPEN + CLOSE) for token in find_all(rules.marked_token, text)] for text in marked]
+        return [
+            [token.strip(OPEN + CLOSE) for token in find_all(rules.marked_token, text)]
+            for text in marked
+        ]
 
     def _fenced(self, text: str) -> str:
         """Put a line break on both sides of each unit, so that only whole units can match."""

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfw2v.errors import InputError
+from tfw2v.gpus import take_memory_as_needed
 from tfw2v.machine import usable_cores
 from tfw2v.options import MachineOptions
 from tfw2v.training.blocks import BLOCK, Engine, Rule
@@ -44,6 +45,7 @@ class EngineChoice:
     @classmethod
     def resolve(cls, options: MachineOptions, team: Team) -> "EngineChoice":
         """Settle `auto` and the default number of threads."""
+        take_memory_as_needed()
         if team.devices:
             gpu = tf.DeviceSpec.from_string(team.devices[0]).device_type == "GPU"
         else:

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM, Blocks, Rule
 from tfw2v.training.engines.summing import Changes, sum_and_clip
-from tfw2v.training.subword_rows import SubwordRows
+from tfw2v.training.subword_rows import SubwordRows, index_table
 
 
 def _closeness(blocks: Blocks) -> tf.Tensor:
@@ -46,7 +46,7 @@ def _negative_sampling(words: Any, weights: Any, negatives: Any, rule: Rule) -> 
 
 def _hierarchical_softmax(words: Any, weights: Any, rule: Rule) -> tuple[Any, ...]:
     """Like `_negative_sampling`, for the nodes on each word's path."""
-    turns = tf.gather(rule.paths, words)
+    turns = tf.cast(tf.gather(rule.paths, words), tf.int32)
     counts = tf.cast(turns >= 0, tf.float32)[..., None] * weights[:, :, None, :]
     turns = tf.reshape(tf.maximum(turns, 0), [words.shape[0], -1])
     labels = tf.cast(1 - turns % 2, tf.float32)[..., None]
@@ -65,7 +65,7 @@ class Update:
     def __init__(self, rule: Rule, xla: bool, products: tf.DType) -> None:
         self._xla, self._products = xla, products
         # As constants, these would be copied into the compiled program.
-        paths, frozen = (tf.Variable(array, trainable=False) for array in (rule.paths, rule.frozen))
+        paths, frozen = index_table(rule.paths), tf.Variable(rule.frozen, trainable=False)
         self._rule = rule._replace(paths=paths, frozen=frozen if rule.frozen.any() else None)
         self._subword_rows = SubwordRows(rule.subwords) if len(rule.subwords.rows) else None
 

@@ -21,13 +21,11 @@ from typing import Any
 import numpy as np
 
 import tfw2v
+from tfw2v.engines.rule import MAX_UPDATE_NORM
+from tfw2v.model.state import ModelState
 from tfw2v.options import ModelOptions
-from tfw2v.training.block_maker import BlockMaker
-from tfw2v.training.blocks import BLOCK, MAX_UPDATE_NORM, Blocks, Rule
-from tfw2v.training.defaults import with_buckets
-from tfw2v.training.huffman import HuffmanTree
-from tfw2v.vectors.means import mean_rows
-from tfw2v.vectors.subwords import NO_RUNS, Ngrams
+from tfw2v.sampling.block_maker import BlockMaker
+from tfw2v.sampling.blocks import BLOCK, Blocks
 
 STEP_WORDS = 1 << 21
 MODES = [
@@ -44,27 +42,19 @@ class Mode:
 
     def __init__(self, name: str, corpus: tfw2v.Corpus, dim: int) -> None:
         architecture, objective, *extras = name.split("-")
+        rate = 0.05 if architecture == "cbow" else 0.025
         options = ModelOptions(
             architecture=architecture,
             objective=objective,
             subwords="subwords" in extras,
             dim=dim,
             sample=1e-3,
-            learning_rate=0.05 if architecture == "cbow" else 0.025,
+            learning_rate=rate,
         )
-        words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
-        self.options = with_buckets(options, corpus.vocabulary)
-        self.maker = BlockMaker(corpus, corpus.vocabulary, self.options)
-        self.shapes = (len(words) + (self.options.buckets or 0), dim), (len(words), dim)
-        ngrams, hierarchical = Ngrams.of(self.options), objective == "hierarchical"
-        self.rule = Rule(
-            architecture == "cbow",
-            hierarchical,
-            options.negatives,
-            HuffmanTree.from_counts(counts).paths if hierarchical else np.zeros((0, 0), np.int32),
-            (np.arange(self.shapes[0][0]) % 7 == 3) & ("frozen" in extras),
-            ngrams.input_rows(words) if ngrams else NO_RUNS,
-        )
+        self.state = ModelState.new(corpus.vocabulary, options)
+        self.state.frozen[3::7] = "frozen" in extras
+        self.maker, self.rule = BlockMaker(corpus, self.state.sampling()), self.state.rule()
+        self.shapes, self.rate = (self.state.inputs.shape, self.state.outputs.shape), rate
         self.lookups = {"paths": self.rule.paths, "frozen": self.rule.frozen}
         self.lookups |= self.rule.subwords._asdict()
 
@@ -73,13 +63,13 @@ def dump_program(mode: Mode, group: int) -> dict[str, Any]:
     """Return a mode's StableHLO, and the lookup tables that it takes after its own arguments."""
     import tensorflow as tf
 
-    from tfw2v.training.engines.graph import Update
+    from tfw2v.engines.graph.update import Update
 
     update = Update(mode.rule, xla=True, products=tf.bfloat16)
 
     @tf.function(jit_compile=True, autograph=False)
     def step(inputs: Any, outputs: Any, decay: Any, *fields: Any) -> Any:
-        rate, limit = mode.options.rate * decay, MAX_UPDATE_NORM * decay
+        rate, limit = mode.rate * decay, MAX_UPDATE_NORM * decay
         *changes, totals = update((inputs, outputs), Blocks(*fields), rate, limit)
         tables = [
             table + sums if rows is None else tf.tensor_scatter_nd_add(table, rows[:, None], sums)
@@ -101,7 +91,7 @@ def dump_program(mode: Mode, group: int) -> dict[str, Any]:
 
 def dump(corpus_path: Path, folder: Path, dim: int, modes: list[str]) -> None:
     """Save the corpus, compressed for the journey, and each mode's program."""
-    from tfw2v.training.engines.choice import group_size
+    from tfw2v.engines.placement import group_size
 
     corpus = tfw2v.Corpus.from_files(corpus_path)
     group = group_size(len(corpus), gpu=True)
@@ -151,7 +141,7 @@ def error_of_one_step(mode: Mode, step: Callable[..., Any], group: int) -> float
     random = np.random.default_rng(0)
     blocks = Blocks(*(field[:1] for field in mode.maker(0, len(mode.maker.corpus) // 9, random)))
     tables = [random.normal(0, 0.3, shape).astype("f") for shape in mode.shapes]
-    wanted = reference["update"](*tables, blocks, mode.rule, mode.options.rate)
+    wanted = reference["update"](*tables, blocks, mode.rule, mode.rate)
     got = step(*tables, np.float32(1), *in_groups(blocks, group)[0])
     return max(
         np.linalg.norm(got[n] - wanted[n]) / np.linalg.norm(wanted[n] - tables[n]) for n in (0, 1)
@@ -168,9 +158,10 @@ def train(mode: Mode, step: Callable[..., Any], group: int, epochs: int) -> tupl
             groups += in_groups(mode.maker(start, min(start + STEP_WORDS, size), random), group)
     decays = np.linspace(1, 0, len(groups), endpoint=False, dtype=np.float32)
     steps = jax.device_put([[decay, *g] for g, decay in zip(groups, decays, strict=True)])
-    tables, (words, dim) = [np.zeros(shape, "f") for shape in mode.shapes], mode.shapes[1]
-    tables[0][:words] = random.uniform(-1 / dim, 1 / dim, (words, dim))
-    jax.block_until_ready(step(*jax.device_put(tables), *steps[0]))  # it may compile again
+    tables = [mode.state.inputs, mode.state.outputs]
+    jax.block_until_ready(
+        step(*jax.device_put([table.copy() for table in tables]), *steps[0])
+    )  # it may compile again
     tables = jax.block_until_ready(jax.device_put(tables))
     began = time.perf_counter()
     for arguments in steps:
@@ -204,8 +195,7 @@ def run(folder: Path, questions: list[Path], epochs: int) -> None:
 
         errors.append(error_of_one_step(mode, step, group))
         table, seconds = train(mode, step, group, epochs)
-        table = mean_rows(table, *mode.rule.subwords) if mode.options.subwords else table
-        vectors = tfw2v.WordVectors(vocabulary, table)
+        vectors = mode.state.with_tables(table, mode.state.outputs).vectors()
         scores = [tfw2v.evaluate(vectors, path, restrict_vocab=30_000).value for path in questions]
         print(
             f"{name}: {errors[-1]:.2%} from the reference; "

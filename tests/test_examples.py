@@ -93,17 +93,34 @@ def test_classifier(model_folder, cluster_file, monkeypatch):
     assert history.history["val_accuracy"][-1] > 0.9
 
 
-def test_chart_shows_the_current_figures(monkeypatch):
-    run_script("chart.py", "speed.svg", monkeypatch=monkeypatch)
-    drawn, kept = (
-        re.findall(">(.*×, analogies.*)<", path.read_text("utf-8"))
-        for path in (Path("speed.svg"), ROOT / "docs/speed.svg")
+def draw_chart(*arguments):
+    run_python(ROOT / "scripts/benchmark.py", "chart", "speed.svg", *arguments)
+    return Path("speed.svg").read_text("utf-8")
+
+
+def test_chart_draws_bars_as_long_as_the_figures():
+    Path("page.md").write_text(
+        "| who | M words/s | × gensim | analogy |\n|---|---|---|---|\n"
+        "| tfw2v | 6 | 12 | .4 |\n| gensim | 0.5 | 1 | .375 |\n| no speed | | | .1 |\n",
+        "utf-8",
     )
+    chart = draw_chart("page.md")
+    bars = re.findall(r'd="M (\S+) \S+\s+L (\S+)[^>]*fill: (#1f6feb|#9aa4af)', chart)
+    lengths = {colour: float(right) - float(left) for left, right, colour in bars}
+    assert (len(bars), lengths["#1f6feb"] / lengths["#9aa4af"]) == (2, pytest.approx(12))
+    assert re.findall(">(.*×.*)<", chart) == ["1×, analogies 37.5%", "12×, analogies 40.0%"]
+
+
+def test_the_readmes_chart_is_up_to_date():
+    charts = draw_chart(), (ROOT / "docs/speed.svg").read_text("utf-8")
+    drawn, kept = (re.findall(">(.*×, analogies.*)<", chart) for chart in charts)
     assert drawn and drawn == kept
 
 
 def test_profile(cluster_file):
-    report = run_python(ROOT / "scripts/benchmark_profile.py", cluster_file, "--epochs", 1).stdout
+    report = run_python(
+        ROOT / "scripts/benchmark.py", "time_shares", cluster_file, "--epochs", 1
+    ).stdout
     assert re.search(r"serial share of all work \d", report)
 
 

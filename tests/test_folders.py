@@ -98,10 +98,10 @@ def test_models_of_every_format_version_open_whole(name):
     assert model.vectors.tokenize(["The 學習 in New York, .NET"]) == [
         ["学习", "in", "new_york", ".net"]
     ]
-    assert (model.options.objective, model.options.window, model.schedule.passes) == (
+    assert (model.options.objective, model.options.window, model.progress) == (
         "hierarchical",
         2,
-        3,
+        (3, 3),
     )
     assert model.vocabulary.counts.tolist() == [12, 9, 6, 6, 6]
     np.testing.assert_array_equal(model.get_weights(), np.arange(30).reshape(2, 5, 3) / 32)

@@ -16,11 +16,14 @@ import numpy as np
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike, locked, replacing, require_local, require_writable, sync
 
+Parts = dict[str, Any]
+"""JSON values and arrays, by name."""
+
 # Only files with such a name are ever deleted.
 _OUR_FILE = re.compile(r"\w+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
 
 
-def _write_part(path: Path, value: Any) -> None:
+def _write_part(path: Path, value: object) -> None:
     with path.open("wb") as file:
         if isinstance(value, np.ndarray):
             # np.save would report a full disk with no errno.
@@ -110,7 +113,7 @@ class FolderFormat:
                 (folder / name).unlink()
 
     @contextlib.contextmanager
-    def read(self, path: PathLike) -> Iterator[dict[str, Any]]:
+    def read(self, path: PathLike) -> Iterator[Parts]:
         """Yield the settings and parts in one dict, with arrays memory-mapped.
 
         What goes wrong while the block interprets them is reported as damage.

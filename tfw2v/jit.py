@@ -1,4 +1,7 @@
-"""numba, set up once for every compiled loop. Nothing in them allocates or holds the GIL."""
+"""numba, set up once for every compiled loop. Nothing in them allocates or holds the GIL.
+
+Every use of what numba keeps private is here, and tests/test_jit.py checks each.
+"""
 
 import contextlib
 from collections.abc import Callable
@@ -6,20 +9,25 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import cgutils as cgutils  # the only way to emit loops and calls in an intrinsic
+from numba.core.dispatcher import Dispatcher as Dispatcher
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 LINE = 16
 """32-bit numbers in a cache line."""
 
-# Without allocation there is nothing to count references to. No fastmath: NaN must reach the loss.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Without allocation there is nothing to count references to, and counting is slow across threads.
+NO_REFERENCE_COUNTS = {"_nrt": False}
+# No fastmath: NaN must reach the loss. The wrapper for C callers would only take time to compile.
+_OPTIONS = {**NO_REFERENCE_COUNTS, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # For helpers. Unlike njit, these do not compile a function again for each literal argument.
 compiled = register_jitable(**_OPTIONS)
 inlined = register_jitable(**_OPTIONS, forceinline=True)
 
 
-def entry_point(function: Callable[..., Any]) -> Any:
+def entry_point(function: Callable[..., Any]) -> Dispatcher:
     """Make a loop that Python can call. It is compiled on first use, and kept on disk."""
     loop = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
@@ -27,8 +35,13 @@ def entry_point(function: Callable[..., Any]) -> Any:
     return loop
 
 
-def aligned(size: int, dtype: Any) -> np.ndarray:
+def target_cpu() -> tuple[str, str]:
+    """Return the name and the features of the CPU that numba compiles for, which may be set."""
+    return cpu_target.target_context.codegen().magic_tuple()[1:]
+
+
+def aligned(size: int, dtype: type) -> np.ndarray:
     """Return an uninitialized array of 32-bit numbers that starts on a cache line."""
-    memory = np.empty(size + LINE, dtype)
+    memory: np.ndarray = np.empty(size + LINE, dtype)
     start = -memory.ctypes.data // 4 % LINE
     return memory[start : start + size]

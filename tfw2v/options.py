@@ -254,22 +254,6 @@ class ModelOptions(Options):
         if not self.subwords and (self.min_n, self.max_n, self.buckets) != usual:
             raise InputError("min_n, max_n and buckets need --subwords")
 
-    @property
-    def rate(self) -> float:
-        """The learning rate, with its default settled."""
-        if self.learning_rate:
-            return self.learning_rate
-        if self.objective == "softmax":  # for Adam
-            return 0.005
-        if self.architecture == "cbow":
-            return 0.05
-        return 0.025 if self.subwords or self.objective == "hierarchical" else 0.035
-
-    def require_output_words(self) -> None:
-        """Refuse to read the output table by word where its rows are not words."""
-        if self.objective == "hierarchical":
-            raise InputError("under hierarchical softmax the output rows are tree nodes, not words")
-
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class MachineOptions(Options):
@@ -333,7 +317,7 @@ def pick(keywords: Mapping[str, Any], *groups: type[Options]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if name in names}
 
 
-def meant_by(name: str, known: Iterable[str]) -> str | None:
+def closest_option(name: str, known: Iterable[str]) -> str | None:
     """Return the known option that a misspelt one, or one of gensim's, stands for."""
     return next(iter(difflib.get_close_matches(_GENSIM_NAMES.get(name, name), known, n=1)), None)
 
@@ -343,7 +327,7 @@ def parse(keywords: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...
     known = [field.name for group in groups for field in dataclasses.fields(group)]
     for name in keywords:
         if name not in known:
-            near = meant_by(name, known)
+            near = closest_option(name, known)
             hint = f"did you mean {near!r}?" if near else f"here they are {', '.join(known)}"
             raise InputError(f"{name!r} is not an option; {hint}")
     return tuple(group(**pick(keywords, group)) for group in groups)

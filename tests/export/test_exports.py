@@ -12,7 +12,7 @@ from werkzeug.test import Client
 
 import tfw2v
 from tests.support.peers import ODD_WORDS, twins
-from tfw2v.export.plot_layout import place_labels
+from tfw2v.export.plot import _draw
 
 
 def test_tensorboard_reads_the_projector_files_after_a_move():
@@ -59,7 +59,7 @@ def test_png_refuses_to_draw_boxes(monkeypatch):
 
 
 def test_labels_of_a_pile_of_points_do_not_overlap():
-    spots = np.random.default_rng(0).normal(400, 10, (30, 2))
-    places = place_labels(spots, np.full((30, 2), [70.0, 16]), np.array([800, 800]))
-    overlaps = (np.abs(places[:, None] - places) < [70, 16]).all(axis=2)
-    assert overlaps.sum() == 30
+    points = np.vstack([np.random.default_rng(0).normal(0, 0.02, (30, 2)), [[1, 1], [-1, -1]]])
+    figure = _draw(points, [f"word{number}" for number in range(32)], [0] * 32, 1)
+    boxes = [text.get_window_extent().padded(-1) for text in figure.axes[0].texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 32

@@ -68,9 +68,8 @@ def problems(traced):
         if node.device and "CPU" in node.device:
             found.add(f"{node.name} is held to the CPU")
     for variable in traced.variables:
-        handle = NodeDef(
-            op="VarHandleOp", attr={"dtype": {"type": variable.dtype.as_datatype_enum}}
-        )
+        handle = NodeDef(op="VarHandleOp")
+        handle.attr["dtype"].type = variable.dtype.as_datatype_enum
         if not _has_kernel(handle, {"GPU", "DEFAULT"}):
             found.add(f"a variable of {variable.dtype.name} {variable.shape} stays on the host")
     return sorted(found)

@@ -15,7 +15,7 @@ def _examples(blocks, rule):
             for position in range(len(words))
             if 0 < abs(position - centre) <= window and sentences[position] == sentences[centre]
         ]
-        if not rule.cbow:
+        if not rule.averages_context:
             for position in context:
                 chance = np.mean([abs(position - centre) <= w for w in range(1, window + 1)])
                 yield [words[centre]], words[position], chance
@@ -25,7 +25,7 @@ def _examples(blocks, rule):
 
 def _decisions(word, blocks, rule):
     """Yield (output row, label, weight) for one example."""
-    if rule.hierarchical:
+    if rule.follows_paths:
         for turn in rule.paths[word]:
             if turn >= 0:
                 yield turn // 2, 1 - turn % 2, 1.0

@@ -15,7 +15,8 @@ RUN = {"dim": 8, "epochs": 3, "threads": 1, "seed": 7}
 
 @pytest.fixture(autouse=True)
 def six_steps_an_epoch(monkeypatch):
-    monkeypatch.setattr("tfw2v.training.engines.choice._ALONE", (6, 1))
+    monkeypatch.setattr("tfw2v.engines.placement.Placement._FEWEST_STEPS", 6)
+    monkeypatch.setattr("tfw2v.engines.placement.Placement._SHORTEST_STEP", 1)
 
 
 def send_after(steps, number):
@@ -55,6 +56,7 @@ def test_resumed_run_ends_with_the_bytes_of_an_unbroken_one(cluster_file, option
     model = tfw2v.train(cluster_file, "m.w2v", resume=True, callbacks=[note], **RUN, **options)
     assert len(taken) == int(model.optimizer.iterations) - steps - 1
     assert stored("m.w2v") == stored("whole.w2v")
+    assert model.progress.epochs == 3
     assert sorted(os.listdir()) == ["m.w2v", "whole.w2v"]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 
 from tfw2v.cli.terminal import say
+from tfw2v.engines.placement import Logs
 
 
 class FitReport(keras.callbacks.Callback):
@@ -14,20 +15,20 @@ class FitReport(keras.callbacks.Callback):
         super().__init__()
         self._update_bar = update_bar
 
-    def _status(self, logs: Any) -> str:
+    def _status(self, logs: Logs) -> str:
         return f"{self.model.schedule.words_per_second:,.0f} words/s, loss {logs['loss']:.4f}"
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
         """Name the bar."""
         self._epochs, _, _ = self.model.schedule.whole_run
         self._update_bar(description=f"Epoch {epoch + 1}/{self._epochs}")
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Logs) -> None:
         """Move the bar."""
-        progress = self.model.schedule.progress
+        progress = self.model.schedule.share_done
         self._update_bar(completed=progress, total=1, status=self._status(logs))
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         """Print a line."""
         if (epoch + 1) % -(-self._epochs // 10) == 0 or epoch + 1 == self._epochs:
             say(f"Epoch {epoch + 1}/{self._epochs}: {self._status(logs)}")

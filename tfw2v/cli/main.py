@@ -12,7 +12,7 @@ import tfw2v
 from tfw2v.cli import demo, queries, training, transfer
 from tfw2v.cli.terminal import ShowLog, complain
 from tfw2v.errors import Tfw2vError
-from tfw2v.options import meant_by
+from tfw2v.options import closest_option
 
 app = typer.Typer(
     add_completion=False,
@@ -58,7 +58,7 @@ def _usage_mistake(error: Any) -> str:
     if hasattr(error, "possibilities") and error.ctx:
         flags = [flag for parameter in error.ctx.command.params for flag in parameter.opts]
         known = {flag[2:].replace("-", "_"): flag for flag in flags if flag.startswith("--")}
-        near = meant_by(error.option_name.lstrip("-").replace("-", "_"), known)
+        near = closest_option(error.option_name.lstrip("-").replace("-", "_"), known)
         error.possibilities = [known[near]] if near else None
     return error.format_message()
 

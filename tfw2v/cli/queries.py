@@ -109,13 +109,14 @@ def evaluate(
 def info(model: Model, as_json: AsJson = False, **options: Any) -> None:
     """Show a model's size and settings."""
     from tfw2v.folders import MODEL
+    from tfw2v.model.storage import progress_in
 
     vectors = tfw2v.load_vectors(model, **options)
     vocabulary = vectors.vocabulary
     facts: dict[str, Any] = {"words": len(vectors), "dim": vectors.vector_size}
     if model.is_dir():
         with MODEL.read(model) as saved:
-            facts |= {"tokens": int(vocabulary.counts.sum()), "epochs": saved["passes"]}
+            facts |= {"tokens": int(vocabulary.counts.sum()), "epochs": progress_in(saved).epochs}
             facts |= vocabulary.settings() | saved["options"]
     facts["first_words"] = vocabulary.words[:10]
     if as_json:

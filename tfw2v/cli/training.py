@@ -14,7 +14,7 @@ import tfw2v
 from tfw2v.cli.flags import target_option, with_options
 from tfw2v.cli.terminal import say, start_tensorflow
 from tfw2v.machine import has_nvidia_gpu, usable_cores
-from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, parse
+from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, ModelOptions, parse
 
 Inputs = Annotated[
     list[str],
@@ -49,12 +49,15 @@ def _checked_inputs(inputs: list[str]) -> list[str]:
 @contextlib.contextmanager
 def _compiling_meanwhile(options: dict[str, Any]) -> Iterator[Callable[[], Any]]:
     """Let another core compile the kernel while TensorFlow loads; yield a wait for it."""
+    from tfw2v.model.objectives import OBJECTIVES
+
     # A guess, as only TensorFlow can tell. A wrong one costs time on the first run, no more.
-    other = options.get("engine") == "graph" or options.get("objective") == "softmax"
+    objective = OBJECTIVES[options.get("objective", ModelOptions.objective)]
+    other = options.get("engine") == "graph" or not objective.runs_on_engines
     if other or has_nvidia_gpu() or usable_cores() == 1 or "tensorflow" in sys.modules:
         yield lambda: None
         return
-    command = sys.executable, "-P", "-m", "tfw2v.training.engines.fused.warm_up"
+    command = sys.executable, "-P", "-m", "tfw2v.engines.fused.warm_up"
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
         try:
             yield helper.wait

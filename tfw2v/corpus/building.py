@@ -11,7 +11,7 @@ from tfw2v.errors import InputError, require_type
 from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
 from tfw2v.text.phrases.phrases import Phrases
 from tfw2v.text.tokens.cutting import Cutter
-from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering, number_sentences
 from tfw2v.text.tokens.spacing import SpacingSurvey
 from tfw2v.text.tokens.spool import Spool
 from tfw2v.text.tokens.tokenizer import Tokenizer
@@ -71,7 +71,7 @@ class CorpusBuilder:
         elif self._learning:
             phrases, spool = Phrases.learn_numbers(spool, tokens, self._learning, self.tokenizer)
 
-        spellings, counts = tokens.keys_from(END), spool.counts.copy()
+        spellings, counts = tokens.keys_from(SENTENCE_END), spool.counts.copy()
         counts[tokens.find(self.tokenizer.stopwords)] = 0
         kept = self._frequent(counts)
         words = [spellings[number] for number in kept.tolist()]
@@ -129,7 +129,7 @@ def _write_ids(spool: Spool, id_of_number: np.ndarray, ids: IO[bytes], offsets: 
         renumbered = id_of_number.take(numbers)
         kept = renumbered >= 0
         dropped = np.flatnonzero(~kept)
-        ends = written + (dropped - np.arange(len(dropped)))[numbers[dropped] == END]
+        ends = written + (dropped - np.arange(len(dropped)))[numbers[dropped] == SENTENCE_END]
         lengths = np.diff(ends, prepend=last_end)
         offsets.write(ends[lengths > 0].data)
         last_end, longest = ends.max(initial=last_end), lengths.max(initial=longest)

@@ -4,17 +4,20 @@ import logging
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tfw2v.corpus.vocabulary import Word
 from tfw2v.errors import InputError
-from tfw2v.export.plot_layout import flatten, place_labels
+from tfw2v.export.plot_layout import flatten
 from tfw2v.files import PathLike, require_local, writing
 from tfw2v.text.display import visible
 from tfw2v.vectors.search import unit
 from tfw2v.vectors.word_vectors import WordVectors, as_list
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_POINTS = 300
 _LONGEST_LABEL = 40
@@ -82,8 +85,9 @@ def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, top
         raise InputError(f"{path} must end in .png or .svg")
     try:
         import matplotlib
+        import textalloc  # noqa: F401
     except ImportError:
-        raise InputError("plots need matplotlib: pip install matplotlib") from None
+        raise InputError("plots need two more packages: pip install matplotlib textalloc") from None
 
     groups, asked = _members(vectors, as_list(words), topn)
     labels = list(map(_label, groups))
@@ -104,35 +108,24 @@ def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, top
             figure.savefig(file, format=kind)
 
 
-def _draw(points: np.ndarray, labels: list[str], groups: list[int], asked: int) -> Any:
+def _draw(points: np.ndarray, labels: list[str], groups: list[int], asked: int) -> "Figure":
+    import textalloc
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
     scale = max(len(labels) / 50, 1) ** 0.5
-    figure = Figure((10 * scale, 7.5 * scale), dpi=120)
-    renderer = FigureCanvasAgg(figure).get_renderer()
-    size = np.array(figure.bbox.size)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, size[0]), ylim=(0, size[1]))  # in pixels
+    figure = FigureCanvasAgg(Figure((10 * scale, 7.5 * scale), dpi=120)).figure
+    axes = figure.add_axes(
+        (0, 0, 1, 1), aspect="equal", adjustable="datalim", xmargin=0.1, ymargin=0.1
+    )
     axes.set_axis_off()
-    spread = np.ptp(points, axis=0)
-    spots = (
-        size / 2
-        + (points - points.min(axis=0) - spread / 2) * (0.82 * size / (spread + 1e-9)).min()
-    )
-    colors = [_COLORS[group % len(_COLORS)] for group in groups]
-    axes.scatter(
-        spots[:, 0], spots[:, 1], c=colors, s=[70 if n < asked else 18 for n in range(len(labels))]
-    )
-    texts = [
-        axes.text(0, 0, label, color=color, size=15 if n < asked else 11, ha="center", va="center")
-        for n, (label, color) in enumerate(zip(labels, colors, strict=True))
-    ]
-    boxes = np.array([text.get_window_extent(renderer).size for text in texts])
-    for text, spot, box, place in zip(
-        texts, spots, boxes, place_labels(spots, boxes, size), strict=True
-    ):
-        text.set_position(place)
-        edge = np.clip(spot, place - box / 2, place + box / 2)
-        if np.linalg.norm(edge - spot) > 16:
-            axes.plot(*np.stack([spot, edge]).T, color=text.get_color(), linewidth=0.5, alpha=0.6)
+    colors, is_asked = [_COLORS[g % len(_COLORS)] for g in groups], np.arange(len(labels)) < asked
+    x, y = points.T
+    axes.scatter(x, y, c=colors, s=np.where(is_asked, 70, 18))
+    figure.canvas.draw()  # settles the limits, by which labels are measured
+    textalloc.allocate(
+        axes, x, y, labels, x_scatter=x, y_scatter=y, textsize=np.where(is_asked, 15, 11).tolist(),
+        textcolor=colors, linecolor=colors, linewidth=0.5, margin=0.003, min_distance=0.008,
+        max_distance=0.4, nbr_candidates=600,
+    )  # fmt: skip
     return figure

@@ -1,9 +1,8 @@
-"""Where a plot's points and labels go."""
+"""Where a plot's points go."""
 
 import numpy as np
 
 _ROUNDS = 200
-_DOT = 12.0  # pixels that a label keeps clear round each point
 
 
 def flatten(units: np.ndarray) -> np.ndarray:
@@ -23,20 +22,3 @@ def flatten(units: np.ndarray) -> np.ndarray:
         pull = weights * wanted / (np.linalg.norm(points[:, None] - points, axis=2) + 1e-12)
         points = inverse @ (pull.sum(axis=1, keepdims=True) * points - pull @ points)
     return points
-
-
-def place_labels(spots: np.ndarray, boxes: np.ndarray, canvas: np.ndarray) -> np.ndarray:
-    """Return each label's centre: the nearest place to its point that covers nothing else."""
-    angles = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200])
-    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    centres, sizes = list(spots), [np.full(2, _DOT)] * len(spots)
-    for spot, box in zip(spots, boxes + 4, strict=True):
-        gaps = np.arange(_DOT * 0.6, 400, 8)[:, None, None]
-        places = spot + (directions * gaps + np.clip(directions * 1.5, -1, 1) * box / 2).reshape(
-            -1, 2
-        )
-        places = np.clip(places, box / 2, canvas - box / 2)
-        overlap = (box + np.array(sizes)) / 2 - np.abs(places[:, None] - np.array(centres))
-        centres.append(places[np.maximum(overlap, 0).prod(axis=2).sum(axis=1).argmin()])
-        sizes.append(box)
-    return np.array(centres[len(spots) :])

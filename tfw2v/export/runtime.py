@@ -7,10 +7,14 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from tfw2v.errors import InputError
 from tfw2v.export.warmup import read_warmup
+
+# A session is how TF Serving runs a model, so its loader is not out of date for us.
+tf.get_logger().addFilter(
+    lambda record: "saved_model.loader_impl) is deprecated" not in record.getMessage()
+)
 
 
 def version_folders(base: Path) -> dict[int, Path]:
@@ -39,7 +43,7 @@ class LoadedVersion:
         no_gpu = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=no_gpu)
         _register_text_ops(folder)
-        meta_graph = SavedModelLoader(str(folder)).load(self._session, ["serve"])
+        meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)
         for request in read_warmup(folder):
             self.run(*request)

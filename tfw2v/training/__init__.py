@@ -1,1 +1,1 @@
-"""Sampling, the tf.data pipeline, and the Keras model."""
+"""A whole run: reading, fitting, checkpoints and continuing."""

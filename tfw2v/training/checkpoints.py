@@ -13,11 +13,12 @@ from typing import Any
 import keras
 import numpy as np
 
+from tfw2v.engines.placement import Logs
 from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
+from tfw2v.model import storage
+from tfw2v.model.keras.word2vec import Word2Vec
 from tfw2v.options import require_same
-from tfw2v.training.model import Word2Vec
-from tfw2v.training.saving import restore_tables, write_model
 
 _log = logging.getLogger(__name__)
 
@@ -47,12 +48,12 @@ def restore(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
         folder: The checkpoint. If there is none, nothing changes and None is returned.
         run: The run's text and settings, which must be the checkpoint's.
     """
-    team = model.team
-    steps = _read(model, folder, run) if team.is_chief else None
-    if team.workers > 1:  # the others need not see the chief's disk
-        steps, iterations = team.gather([steps, int(model.optimizer.iterations.numpy())])[0]
-        model.optimizer.iterations.assign(iterations)
-        model.set_weights(list(map(team.from_chief, model.tables())))
+    placement, iterations = model.placement, model.optimizer.iterations
+    steps = _read(model, folder, run) if placement.is_chief else None
+    if placement.workers > 1:  # the others need not see the chief's disk
+        steps, done = placement.gather([steps, int(iterations)])[0]
+        iterations.assign(done)
+        model.set_weights(list(map(placement.from_chief, model.get_weights())))
     return steps
 
 
@@ -63,8 +64,9 @@ def _read(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
     with MODEL.read(folder) as saved:
         saved_run, steps = saved["run"], int(saved["steps_per_epoch"])
     require_same(saved_run, run, f"the checkpoint {folder}")
+    state = storage.load(folder)
+    model.set_weights([state.inputs, state.outputs])
     with MODEL.read(folder) as saved:
-        restore_tables(model, saved)
         for number, variable in enumerate(model.optimizer.variables):
             variable.assign(saved[f"optimizer_{number}"].reshape(variable.shape))
     return steps
@@ -91,7 +93,7 @@ class Checkpoints(keras.callbacks.Callback):
             for number, handler in before.items():
                 signal.signal(number, handler or signal.SIG_DFL)
 
-        def note(number: int, _: Any) -> None:
+        def note(number: int, _: object) -> None:
             self._signal = number
             signal.signal(signal.SIGINT, before[signal.SIGINT])  # a second Ctrl-C does not wait
 
@@ -102,10 +104,10 @@ class Checkpoints(keras.callbacks.Callback):
         finally:
             release()
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Logs) -> None:
         """Save if it is time to, or if a signal is waiting on any worker."""
         began = time.monotonic()
-        due, interrupted, terminated = self.model.team.any(
+        due, interrupted, terminated = self.model.placement.any(
             began >= self._due, self._signal == signal.SIGINT, self._signal == signal.SIGTERM
         )
         if not (due or interrupted or terminated):
@@ -113,7 +115,8 @@ class Checkpoints(keras.callbacks.Callback):
         self.model.merge_replicas()
         state = enumerate(self.model.optimizer.variables)
         optimizer = {f"optimizer_{number}": np.asarray(variable) for number, variable in state}
-        write_model(self.model, self._folder, self._settings, optimizer)
+        if self.model.placement.is_chief:
+            storage.save(self.model.state(), self._folder, self._settings, optimizer)
         now = time.monotonic()
         self._due = now + max(self._seconds, (now - began) / _MOST_TIME_SAVING)
         if interrupted or terminated:

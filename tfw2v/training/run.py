@@ -6,15 +6,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import keras
 import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.opening import open_corpus
-from tfw2v.errors import InputError
+from tfw2v.distributed.cluster import scope_for_run
+from tfw2v.engines.placement import Callbacks
+from tfw2v.errors import InputError, require_type
 from tfw2v.export.projector import export_projector
 from tfw2v.files import PathLike, require_writable
 from tfw2v.folders import MODEL
 from tfw2v.machine import has_nvidia_gpu
+from tfw2v.model import defaults, storage
+from tfw2v.model.keras.callbacks.monitoring import TrainingCurves
+from tfw2v.model.keras.saving import load_model, save_model
+from tfw2v.model.keras.word2vec import Word2Vec
+from tfw2v.model.state import ModelState, Progress
 from tfw2v.options import (
     CORPUS_GROUPS,
     TRAIN_GROUPS,
@@ -25,12 +33,8 @@ from tfw2v.options import (
     pick,
 )
 from tfw2v.training import checkpoints
-from tfw2v.training.cluster import scope_for_run
-from tfw2v.training.continuing import drift, extend_model, inherited_options
-from tfw2v.training.defaults import default_buckets, epochs_on, sample_of
-from tfw2v.training.model import Word2Vec
-from tfw2v.training.monitoring import TrainingCurves
-from tfw2v.training.saving import check_target, load_model, save_model
+from tfw2v.training.continuing import extend_model, inherited_options
+from tfw2v.vectors.comparison import drift
 from tfw2v.vectors.loading import load_vectors
 from tfw2v.vectors.word_vectors import WordVectors
 
@@ -43,7 +47,7 @@ def train(
     *,
     start_from: Word2Vec | WordVectors | PathLike | None = None,
     logdir: PathLike | None = None,
-    callbacks: Sequence[Any] | None = None,
+    callbacks: Sequence[keras.callbacks.Callback] | None = None,
     verbose: int = 0,
     **options: Any,
 ) -> Word2Vec:
@@ -63,7 +67,7 @@ def train(
     _check_arguments(run, output, start_from, logdir)
     scope = scope_for_run(run.all_gpus)  # first, as a cluster is joined before any other work
     settings = pick(options, ModelOptions, MachineOptions)
-    old = _open(start_from) if isinstance(start_from, str | os.PathLike) else start_from
+    old = None if start_from is None else _open(start_from)
     settings = settings if old is None else inherited_options(old, settings)
     known = None if old is None else old.vocabulary
     corpus = open_corpus(source, known, pick(options, *CORPUS_GROUPS))
@@ -75,30 +79,32 @@ def train(
         else:
             model = extend_model(old, corpus.vocabulary, freeze=run.freeze, **settings)
         model.compile()
-    model.team.require_same(
+    model.placement.require_same(
         lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
     )
-    epochs = run.epochs or epochs_on(corpus.vocabulary, model.options, model.vocabulary)
+    epochs = run.epochs or defaults.epochs_on(corpus.vocabulary, model.options, model.vocabulary)
     _report_choices(model, epochs, settings.get("engine"))
     callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
     if output is None:
-        _fit(model, _dataset(model, corpus), corpus.tokens_read, epochs, callbacks, verbose)
+        _fit(model, model.method.dataset(corpus), corpus.tokens_read, epochs, callbacks, verbose)
     else:
         _fit_and_save(model, corpus, run, epochs, output, callbacks, verbose)
     if old is not None:
-        _report_drift(old if isinstance(old, WordVectors) else old.vectors, model.vectors)
-    if logdir and model.team.is_chief:
+        _report_drift(old if isinstance(old, WordVectors) else old.vectors(), model.vectors)
+    if logdir and model.placement.is_chief:
         export_projector(model.vectors, logdir)
     return model
 
 
-def _check_arguments(run: RunOptions, output: Any, start_from: Any, logdir: Any) -> None:
+def _check_arguments(
+    run: RunOptions, output: PathLike | None, start_from: object, logdir: PathLike | None
+) -> None:
     if run.freeze and start_from is None:
         raise InputError("--freeze holds the words of an older model; name it with --from")
     if run.resume and output is None:
         raise InputError("resume needs the `output` of the run to go on with")
     if output is not None:
-        check_target(output)
+        storage.check_target(output)
         MODEL.check_target(checkpoints.checkpoint_folder(output))
     if logdir:
         require_writable(logdir)
@@ -106,19 +112,24 @@ def _check_arguments(run: RunOptions, output: Any, start_from: Any, logdir: Any)
             raise InputError("--logdir must lie outside the model folder")
 
 
-def _open(path: PathLike) -> Word2Vec | WordVectors:
-    is_model = os.path.isdir(path) or os.fspath(path).endswith(".keras")
-    return load_model(path) if is_model else load_vectors(path)
+def _open(old: Word2Vec | WordVectors | PathLike) -> ModelState | WordVectors:
+    if not isinstance(old, str | os.PathLike):
+        require_type(old, Word2Vec | WordVectors, "a Word2Vec, WordVectors or a path")
+        return old.state() if isinstance(old, Word2Vec) else old
+    if os.path.isdir(old):
+        return storage.load(old)
+    return load_model(old).state() if os.fspath(old).endswith(".keras") else load_vectors(old)
 
 
 def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
-    options, sample = model.options, sample_of(model.options, model.vocabulary)
-    chosen = f"epochs {epochs}, sample {sample:g}, learning rate {options.rate:g}"
+    options, sample = model.options, defaults.sample(model.options, model.vocabulary)
+    chosen = (
+        f"epochs {epochs}, sample {sample:g}, learning rate {defaults.learning_rate(options):g}"
+    )
     _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
-    if options.buckets and 4 * options.buckets < (usual := default_buckets(model.vocabulary)):
+    if options.buckets and 4 * options.buckets < (usual := defaults.buckets(model.vocabulary)):
         _log.warning("That is few buckets for these words; a new model gets %s", f"{usual:,}")
-    stage = f"the {model.engine.name} engine" if model.uses_engine else "stock Keras"
-    _log.info("Training with %s on %s", stage, model.engine.describe())
+    _log.info("Training with %s on %s", model.method.name, model.placement.describe())
     if wanted_engine != "fused" and has_nvidia_gpu() and not tf.config.list_physical_devices("GPU"):
         _log.warning(
             "This machine has a GPU that TensorFlow cannot use. "
@@ -126,16 +137,17 @@ def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> 
         )
 
 
-def _dataset(model: Word2Vec, corpus: Corpus, steps: int | None = None) -> Any:
-    return model.dataset(corpus, steps) if model.uses_engine else model.pairs(corpus)
-
-
 def _fit(
-    model: Word2Vec, dataset: Any, words: int, epochs: int, callbacks: list[Any], verbose: int
+    model: Word2Vec,
+    dataset: tf.data.Dataset,
+    words: int,
+    epochs: int,
+    callbacks: Callbacks,
+    verbose: int,
 ) -> None:
     """Run from wherever the optimizer's step count stands."""
     epoch, step = divmod(int(model.optimizer.iterations.numpy()), len(dataset))
-    model.schedule.passes += epoch
+    model.progress = Progress(model.progress.epochs + epoch, model.progress.passes + epoch)
     if epoch or step:
         _log.info("Resuming at %.1f%% of the run", 100 * (epoch + step / len(dataset)) / epochs)
     keywords = {"callbacks": callbacks, "verbose": verbose}
@@ -151,7 +163,7 @@ def _fit_and_save(
     run: RunOptions,
     epochs: int,
     output: PathLike,
-    callbacks: list[Any],
+    callbacks: Callbacks,
     verbose: int,
 ) -> None:
     folder, steps = checkpoints.checkpoint_folder(output), None
@@ -160,24 +172,24 @@ def _fit_and_save(
         "epochs": epochs,
         "freeze": run.freeze,
         **model.options.as_dict(),
-        "learning_rate": model.options.rate,
-        "sample": sample_of(model.options, model.vocabulary),
+        "learning_rate": defaults.learning_rate(model.options),
+        "sample": defaults.sample(model.options, model.vocabulary),
         **corpus.identity(),
         "words to start from": f"{len(counts):,}, counted {counts.sum():,} times",
     }
     if run.resume:
         steps = checkpoints.restore(model, folder, identity)
-    elif model.team.is_chief:
+    elif model.placement.is_chief:
         checkpoints.set_aside(folder)
-    dataset = _dataset(model, corpus, steps)
+    dataset = model.method.dataset(corpus, steps)
     saver = checkpoints.Checkpoints(folder, run.checkpoint_seconds, identity, len(dataset))
     with saver.catching_signals():
         _fit(model, dataset, corpus.tokens_read, epochs, [saver, *callbacks], verbose)
-        if model.team.is_chief:
+        if model.placement.is_chief:
             save_model(model, output)
             MODEL.remove(folder)
-        model.team.gather(None)  # no worker reports success before the model is whole
-    _log.info("Saved %s%s", output, "" if model.team.is_chief else " on the chief")
+        model.placement.gather(None)  # no worker reports success before the model is whole
+    _log.info("Saved %s%s", output, "" if model.placement.is_chief else " on the chief")
 
 
 def _report_drift(old: WordVectors, new: WordVectors) -> None:

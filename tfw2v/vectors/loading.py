@@ -62,6 +62,11 @@ def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
             vectors.inverse_lengths = saved["inverse_lengths"][: settings.limit].reshape(
                 len(vectors)
             )
-    if settings.output_vectors:
-        model_options.require_output_words()
+    require_words_as_outputs(settings.output_vectors and "tree" in saved)
     return vectors
+
+
+def require_words_as_outputs(has_tree: bool) -> None:
+    """Refuse to read the output table by word where its rows are not words."""
+    if has_tree:
+        raise InputError("under hierarchical softmax the output rows are tree nodes, not words")

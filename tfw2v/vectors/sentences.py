@@ -8,7 +8,7 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.text.reading.texts import as_chunks, is_dataset_or_table, is_token_list, strings_of
-from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering, number_sentences
 from tfw2v.text.tokens.tokenizing import number_text
 from tfw2v.vectors.means import mean_rows
 
@@ -25,7 +25,7 @@ def _numbered(vocabulary: Vocabulary, texts: Any) -> tuple[np.ndarray, Numbering
         lines = (text.replace("\n", " ").replace("\r", " ") for text in strings_of(items))
         chunks = list(number_text(as_chunks(lines), vocabulary.cutter, tokens))
         if not vocabulary.tokenizer.recorded:
-            pieces, tokens = tokens.keys_from(END + 1), Numbering()
+            pieces, tokens = tokens.keys_from(SENTENCE_END + 1), Numbering()
             renumbered = tokens([None, *map(vocabulary.nearest_spelling, pieces)])
             chunks = [renumbered[chunk] for chunk in chunks]
     numbers = np.concatenate(
@@ -47,9 +47,9 @@ def sentence_means(
 ) -> np.ndarray:
     """Return each text's mean vector. `embed` gives some tokens' vectors, and which have one."""
     numbers, tokens = _numbered(vocabulary, texts)
-    table, meant = embed(tokens.keys_from(END + 1))
-    counted = np.concatenate([[False], meant])
+    table, has_vector = embed(tokens.keys_from(SENTENCE_END + 1))
+    counted = np.concatenate([[False], has_vector])
     counted[tokens.find(vocabulary.tokenizer.stopwords)] = False
     kept = counted[numbers]
-    offsets = np.concatenate([[0], np.cumsum(kept)[numbers == END]])
-    return mean_rows(table, numbers[kept] - (END + 1), offsets)
+    offsets = np.concatenate([[0], np.cumsum(kept)[numbers == SENTENCE_END]])
+    return mean_rows(table, numbers[kept] - (SENTENCE_END + 1), offsets)

@@ -10,8 +10,8 @@ from tfw2v.options import LONGEST_SPELLING, ModelOptions
 from tfw2v.text.tokens.characters import HAN, holds
 from tfw2v.vectors.means import mean_rows
 
-# A word is coded as START, its code points plus FIRST_CHARACTER, END, and then zeros.
-START, END, FIRST_CHARACTER = 1, 2, 3
+# A word is coded as WORD_START, its code points plus FIRST_CHARACTER, WORD_END, and then zeros.
+WORD_START, WORD_END, FIRST_CHARACTER = 1, 2, 3
 WIDTH = LONGEST_SPELLING + 2
 
 _LONGEST_HAN = 2
@@ -33,8 +33,8 @@ def _codes(words: Sequence[str]) -> np.ndarray:
     points = np.array([word[:LONGEST_SPELLING] for word in words], f"U{WIDTH - 1}")
     codes = points.view(np.uint32).reshape(len(words), -1).astype(np.int64) + FIRST_CHARACTER
     past_end = np.arange(WIDTH - 1) - np.minimum(list(map(len, words)), LONGEST_SPELLING)[:, None]
-    codes = np.where(past_end < 0, codes, np.where(past_end == 0, END, 0))
-    return np.pad(codes, [(0, 0), (1, 0)], constant_values=START)
+    codes = np.where(past_end < 0, codes, np.where(past_end == 0, WORD_END, 0))
+    return np.pad(codes, [(0, 0), (1, 0)], constant_values=WORD_START)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Ngrams:
             last = codes[:, n - 1 :]
             value = (value[:, : WIDTH + 1 - n] + last) * _MULTIPLIER % _PRIME
             wanted = (han & (n <= _LONGEST_HAN)) | (~han & (self.min_n <= n <= self.max_n))
-            present = last >= (FIRST_CHARACTER if n == 1 else START)
+            present = last >= (FIRST_CHARACTER if n == 1 else WORD_START)
             yield value % self.buckets, wanted & present & not_empty
 
     def runs(self, words: Sequence[str]) -> Runs:

@@ -110,21 +110,21 @@ class WordVectors:
         if isinstance(words, str) or not isinstance(words, Iterable):
             return self.get_vector(words)
         words = list(words)
-        vectors, meant = self.embed(list(map(self.vocabulary.spelling_of, words)))
-        for word in itertools.compress(words, ~meant):
+        vectors, has_vector = self.embed(list(map(self.vocabulary.spelling_of, words)))
+        for word in itertools.compress(words, ~has_vector):
             self.vocabulary.id_of(word)
         return vectors
 
     def embed(self, tokens: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
         """Return the vectors of tokens, as spelt, and which have one. The others get zeros."""
         ids = np.fromiter(map(self.vocabulary.exact_id, tokens), np.intp, len(tokens))
-        vectors, meant = self.vectors[ids], ids >= 0
-        vectors[~meant] = 0
-        if self.subwords and not meant.all():
-            unseen = [n for n in np.flatnonzero(~meant).tolist() if isinstance(tokens[n], str)]
+        vectors, has_vector = self.vectors[ids], ids >= 0
+        vectors[~has_vector] = 0
+        if self.subwords and not has_vector.all():
+            unseen = [n for n in np.flatnonzero(~has_vector).tolist() if isinstance(tokens[n], str)]
             vectors[unseen] = self.subwords.vectors([tokens[place] for place in unseen])
-            meant[unseen] = vectors[unseen].any(axis=1)
-        return vectors, meant
+            has_vector[unseen] = vectors[unseen].any(axis=1)
+        return vectors, has_vector
 
     def has_vector(self, word: object) -> bool:
         """Tell whether a word is `in` the vocabulary, or gets a vector from its n-grams."""
@@ -175,8 +175,10 @@ class WordVectors:
         """Return [N, D]: the mean vector of each text or token list; zeros if none is known."""
 
         def embed(tokens: list[str]) -> tuple[np.ndarray, np.ndarray]:
-            vectors, meant = self.embed(tokens)
-            return vectors * inverse_lengths(vectors)[:, None] if pre_normalize else vectors, meant
+            vectors, has_vector = self.embed(tokens)
+            return vectors * inverse_lengths(vectors)[
+                :, None
+            ] if pre_normalize else vectors, has_vector
 
         return sentence_means(self.vocabulary, texts, embed)
 

@@ -5,7 +5,7 @@ import tensorflow as tf
 from tfw2v.export.graph.patterns import holding
 from tfw2v.options import LONGEST_SPELLING
 from tfw2v.text.tokens.characters import HAN
-from tfw2v.vectors.subwords import END, FIRST_CHARACTER, START, WIDTH, Subwords
+from tfw2v.vectors.subwords import FIRST_CHARACTER, WIDTH, WORD_END, WORD_START, Subwords
 
 
 class UnseenWords(tf.Module):
@@ -23,9 +23,9 @@ class UnseenWords(tf.Module):
         lengths = points.row_lengths()[:, None]
         codes = tf.cast(points.to_tensor(shape=[None, WIDTH - 1]), tf.int64)
         codes = tf.where(
-            tf.range(WIDTH - 1, dtype=tf.int64) == lengths, tf.cast(END, tf.int64), codes
+            tf.range(WIDTH - 1, dtype=tf.int64) == lengths, tf.cast(WORD_END, tf.int64), codes
         )
-        codes = tf.pad(codes, [[0, 0], [1, 0]], constant_values=START)
+        codes = tf.pad(codes, [[0, 0], [1, 0]], constant_values=WORD_START)
         han = holding(HAN, words)[:, None]
         hashes = zip(*self._ngrams.hashes(codes, han), strict=True)
         buckets, wanted = (tf.concat(parts, axis=1) for parts in hashes)

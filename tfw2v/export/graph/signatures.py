@@ -37,7 +37,7 @@ def _traced(method: Callable[..., Reply], **specs: tf.TensorSpec) -> Any:
     return tf.function(checked, autograph=False).get_concrete_function(**specs)
 
 
-def _has_meaning(word: Found) -> tf.Tensor:
+def _has_vector(word: Found) -> tf.Tensor:
     return (word.ids >= 0) | tf.reduce_any(word.vectors != 0, axis=1)
 
 
@@ -86,7 +86,7 @@ class Signatures(tf.Module):
 
     def _similar(self, words: tf.Tensor) -> Reply:
         word = self.words(words)
-        reply = self._neighbors(word.vectors, word.ids[:, None], _has_meaning(word))
+        reply = self._neighbors(word.vectors, word.ids[:, None], _has_vector(word))
         return reply | {"found": word.ids >= 0}
 
     def _similar_by_vector(self, vectors: tf.Tensor) -> Reply:
@@ -98,7 +98,7 @@ class Signatures(tf.Module):
         a, b, c = self._each(words)
         ids = tf.stack([a.ids, b.ids, c.ids], axis=1)
         queries = unit(b.vectors) + unit(c.vectors) - unit(a.vectors)
-        reply = self._neighbors(queries, ids, _has_meaning(a) & _has_meaning(b) & _has_meaning(c))
+        reply = self._neighbors(queries, ids, _has_vector(a) & _has_vector(b) & _has_vector(c))
         return reply | {"found": tf.reduce_all(ids >= 0, axis=1)}
 
     def _similarity(self, *words: tf.Tensor) -> Reply:
@@ -115,7 +115,7 @@ class Signatures(tf.Module):
         def total(values: tf.Tensor) -> tf.Tensor:
             return tf.sparse.segment_sum(values, places, tokens.value_rowids(), tf.size(texts))
 
-        counts = total(tf.cast(_has_meaning(word), tf.float32))
+        counts = total(tf.cast(_has_vector(word), tf.float32))
         return {
             "vectors": tf.math.divide_no_nan(total(unit(word.vectors)), counts[:, None]),
             "found": total(tf.cast(word.ids >= 0, tf.float32)) > 0,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfw2v.text.tokens.numbering import END, Numbering
+from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering
 
 MOST_CONNECTORS = 16  # between a phrase's two words
 _PAIRS_PER_BUCKET, _MOST_BUCKETS = 1 << 22, 1 << 10
@@ -68,7 +68,7 @@ class Keys:
 
     def ends(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the numbers of the candidates' first and last tokens."""
-        shorter = np.array([0, *self._beginnings.keys_from(END + 1)], np.uint64) >> 32
+        shorter = np.array([0, *self._beginnings.keys_from(SENTENCE_END + 1)], np.uint64) >> 32
         first = keys >> 32
         while (longer := np.flatnonzero(first >= len(self.roles))).size:
             first[longer] = shorter[first[longer] - len(self.roles)]
@@ -76,7 +76,7 @@ class Keys:
 
     def unpack(self, keys: np.ndarray) -> Iterator[list[int]]:
         """Yield the numbers of all of each candidate's tokens."""
-        beginnings = self._beginnings.keys_from(END)
+        beginnings = self._beginnings.keys_from(SENTENCE_END)
         for key in keys.tolist():
             beginning, numbers = key >> 32, [key & 0xFFFFFFFF]
             while beginning >= len(self.roles):

@@ -15,7 +15,7 @@ from tfw2v.text.phrases.collocations import (
     count_candidates,
     join_candidates,
 )
-from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering, number_sentences
 from tfw2v.text.tokens.spool import Spool
 from tfw2v.text.tokens.tokenizer import EXACT, Tokenizer
 
@@ -27,7 +27,7 @@ def _roles(
 ) -> np.ndarray:
     special = tokens(sorted(barriers)), tokens(sorted(connectors))
     roles = np.full(len(tokens), WORD, np.uint8)
-    roles[END] = roles[special[0]] = BARRIER
+    roles[SENTENCE_END] = roles[special[0]] = BARRIER
     roles[special[1]] = CONNECTOR
     return roles
 
@@ -44,7 +44,7 @@ def _learn_pass(
         distinct += int(np.count_nonzero(spool.counts[roles[: len(spool.counts)] != CONNECTOR]))
         scores = (together - least) / (first * last) * distinct
     best = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > options.threshold)]
-    spellings = tokens.keys_from(END)
+    spellings = tokens.keys_from(SENTENCE_END)
     phrases = (
         tuple(spellings[number] for number in numbers) for numbers in keys.unpack(found[best])
     )

@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfw2v.errors import InputError
 from tfw2v.files import format_suffix
@@ -18,6 +18,7 @@ _DELIMITERS = ",", "\t", ";", "|"
 _NO_DELIMITER = "\0"  # decoded text never holds it
 _HEADER_LINES = 100
 LONGEST_CELL = 1 << 28
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
 
 def opens_as_json(text: str) -> bool:
@@ -53,7 +54,6 @@ def _rows(
     lines: Iterable[str], name: str, delimiter: str, options: ReadingOptions, skipped: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with the line that it starts on."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     quoting: Any = csv.QUOTE_NONE if options.literal_quotes else csv.QUOTE_MINIMAL
     reader = csv.reader(
         lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
@@ -75,41 +75,41 @@ def _rows(
         ) from None
 
 
-def _find_header(head: list[str], name: str, column: str | None) -> tuple[int, str, list[str], int]:
-    """Return the first row that names the column: its line, delimiter, cells and the place."""
-    ways = [sorted(_ways_to_cut(line), key=lambda way: -len(way[1])) for line in head]
-    found = (
-        (number, delimiter if len(cells) > 1 else _NO_DELIMITER, cells, place)
-        for number, line_ways in enumerate(ways, 1)
-        for delimiter, cells in line_ways
-        if (place := _place(name, column, cells)) is not None
-    )
-    filled = [[cell for cell in line_ways[0][1] if cell.strip()] for line_ways in ways]
-    if first := next(found, None):
-        number, _, cells, _ = first
-        # A title may be the column's name, and then the next row that holds anything is the header.
-        below = next((n for n, row in enumerate(filled, 1) if n > number and row), None)
-        if len(filled[number - 1]) == 1:
-            return next((row for row in found if row[0] == below and len(row[2]) > 1), first)
-        # Under full rows of the same width, the name is only a value.
-        if [len(row) for row in filled[max(number - 3, 0) : number - 1]] != [len(cells)] * 2:
-            return first
-    likeliest = next((row for row in filled if len(row) > 1), next(filter(None, filled), []))
-    raise _no_such_column(name, column, likeliest)
+class _Row(NamedTuple):
+    """One of a table's first lines that hold anything."""
+
+    line: int
+    delimiter: str
+    cells: list[str]
 
 
-def _ways_to_cut(line: str) -> Iterator[tuple[str, list[str]]]:
-    for delimiter in _DELIMITERS:
-        yield (
-            delimiter,
-            next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)),
-        )
+def _cut(number: int, line: str, column: str | None) -> _Row:
+    """Cut a line by the delimiter that shows the column, or else by the one that cuts most."""
+    ways = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in _DELIMITERS}
+    best = max(ways, key=lambda d: (any(_same(cell, column) for cell in ways[d]), len(ways[d])))
+    return _Row(number, best if len(ways[best]) > 1 else _NO_DELIMITER, ways[best])
+
+
+def _find_header(head: list[str], name: str, column: str | None) -> tuple[_Row, int]:
+    """Return the first row that names the column, and the column's place. Titles may come first."""
+    rows = [_cut(number, line, column) for number, line in enumerate(head, 1)]
+    rows = [row for row in rows if "".join(row.cells).strip()]
+    widths = [sum(1 for cell in row.cells if cell.strip()) for row in rows]
+    places = (_place(name, column, row.cells) for row in rows)
+    for number, place in enumerate(places):
+        below = rows[number + 1].cells if number + 1 < len(rows) else []
+        is_title = widths[number] == 1 and len(below) > 1 and any(_same(c, column) for c in below)
+        is_value = widths[max(number - 2, 0) : number] == [len(rows[number].cells)] * 2 != [1, 1]
+        if place is not None and not (is_title or is_value):
+            return rows[number], place
+    likeliest = [row for row, width in zip(rows, widths, strict=True) if width > 1] or rows
+    raise _no_such_column(name, column, likeliest[0].cells if likeliest else [])
 
 
 def _delimited(
     head: list[str], rest: Iterator[str], name: str, options: ReadingOptions
 ) -> Iterator[str]:
-    skipped, delimiter, header, place = _find_header(head, name, options.column)
+    (skipped, delimiter, header), place = _find_header(head, name, options.column)
     rows = _rows(itertools.chain(head[skipped:], rest), name, delimiter, options, skipped)
     width, usual, before = len(header), 0, 0
     for line, row in rows:

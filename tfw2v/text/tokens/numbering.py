@@ -10,17 +10,19 @@ import numpy as np
 
 from tfw2v.errors import InputError
 
-END = 0
+SENTENCE_END = 0
 """The number that ends a sentence."""
 
 _BATCH = 1 << 18
 
 
 class Numbering:
-    """Gives each distinct key the next number, with `END` for the key that ends a sentence."""
+    """Gives each distinct key the next number. The key `end` has `SENTENCE_END`."""
 
     def __init__(self, end: Any = None) -> None:
-        self._numbers: dict[Any, int] = defaultdict(itertools.count(END + 1).__next__, {end: END})
+        self._numbers: dict[Any, int] = defaultdict(
+            itertools.count(SENTENCE_END + 1).__next__, {end: SENTENCE_END}
+        )
 
     def __call__(self, keys: Sequence[Any]) -> np.ndarray:
         """Return the keys' numbers as int32."""
@@ -36,15 +38,15 @@ class Numbering:
 
     def spell_sentences(self, numbers: np.ndarray) -> list[list[Any]]:
         """Turn numbers back into a list of keys for each sentence."""
-        keys = np.array(self.keys_from(END), object)[numbers].tolist()
-        ends = np.flatnonzero(numbers == END).tolist()
+        keys = np.array(self.keys_from(SENTENCE_END), object)[numbers].tolist()
+        ends = np.flatnonzero(numbers == SENTENCE_END).tolist()
         return [keys[start + 1 : end] for start, end in zip([-1, *ends], ends, strict=False)]
 
     def __len__(self) -> int:
         return len(self._numbers)
 
 
-_SENTENCE_END = object()
+_END_MARK = object()
 
 
 def _spelling(token: Any) -> str:
@@ -69,7 +71,7 @@ def _token_batches(sentences: Iterable[Iterable[Any]]) -> Iterator[list[Any]]:
             elif isinstance(sentence, Set):  # its own order changes from run to run
                 sentence = sorted(sentence, key=str)
         batch += sentence
-        batch.append(_SENTENCE_END)
+        batch.append(_END_MARK)
         if len(batch) >= _BATCH:
             yield batch
             batch = []
@@ -80,7 +82,7 @@ def number_sentences(
     sentences: Iterable[Iterable[Any]], tokens: Numbering, respell: Callable[[str], str] = str
 ) -> Iterator[Any]:
     """Yield int32 arrays of token numbers for lists of tokens. A blank string is no token."""
-    seen, number_of_seen = Numbering(_SENTENCE_END), np.array([END], np.int32)
+    seen, number_of_seen = Numbering(_END_MARK), np.array([SENTENCE_END], np.int32)
     for batch in _token_batches(sentences):
         known = len(seen)
         try:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tfw2v.machine import require_memory
-from tfw2v.text.tokens.numbering import END, Numbering
+from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering
 
 _CHUNK_BYTES = 1 << 22
 _BYTES_PER_TOKEN = 200  # a Python string, its dict entry and its count
@@ -30,7 +30,7 @@ class Spool:
                 require_memory(2 * size, f"counting beyond {purpose}", "clean the text first")
             np.add.at(counts, chunk, 1)
             self._file.write(chunk.data)
-        counts[END] = 0
+        counts[SENTENCE_END] = 0
         self.counts = np.pad(counts, (0, len(tokens)))[: len(tokens)]
 
     def __iter__(self) -> Iterator[np.ndarray]:

@@ -14,7 +14,7 @@ from tfw2v.machine import usable_cores
 from tfw2v.text.reading.decoding import CHUNK, lines
 from tfw2v.text.tokens.characters import HAN
 from tfw2v.text.tokens.cutting import Cutter
-from tfw2v.text.tokens.numbering import END, Numbering, number_sentences
+from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering, number_sentences
 from tfw2v.text.tokens.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _token_numbers(
     texts: Iterable["Pieces"], cutter: Cutter, tokens: Numbering
 ) -> Iterator[np.ndarray]:
     """Turn piece numbers into token numbers. Piece p's are `numbers[bounds[p]:bounds[p + 1]]`."""
-    numbers, bounds = np.array([END], np.int32), np.array([0, 1], np.int32)
+    numbers, bounds = np.array([SENTENCE_END], np.int32), np.array([0, 1], np.int32)
     for pieces, new, first_new in texts:
         if new:
             _require_short(max(new, key=len))

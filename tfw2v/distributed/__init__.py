@@ -1,0 +1,1 @@
+"""Training on several GPUs or machines. Every use of `tf.distribute` is here."""

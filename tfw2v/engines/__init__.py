@@ -1,0 +1,1 @@
+"""The one update, as a numba kernel in `fused/` and as TensorFlow ops in `graph/`."""

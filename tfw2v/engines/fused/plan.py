@@ -1,0 +1,199 @@
+"""Turn a block of words into the rows and weights of the one update.
+
+The architecture says which input rows form each centre's hidden vector, and which words
+that vector predicts. The objective turns those words into weighted output rows. A vector's
+lane i belongs to the block's centre i.
+"""
+
+import numpy as np
+
+from tfw2v.engines.fused.scratch import Rows, Scratch, Work
+from tfw2v.engines.fused.simd import (
+    LANES,
+    Lanes,
+    Pointer,
+    address_of,
+    at,
+    choose,
+    if_less,
+    lane_numbers,
+    load,
+    load_ints,
+    magnitude,
+    nonzero_bits,
+    prefetch,
+    splat,
+    store,
+)
+from tfw2v.engines.fused.tiles import TILE_ROWS
+from tfw2v.engines.rule import Rule
+from tfw2v.jit import inlined
+from tfw2v.sampling.blocks import BLOCK, Blocks
+from tfw2v.vectors.subwords import Runs
+
+_GOLDEN = 0x9E3779B97F4A7C15 - 2**64  # Fibonacci hashing
+
+
+@inlined
+def _slot(rows: Rows, row: int, count: int) -> tuple[int, int]:
+    """Find or add `row` in a list of `count`; return where its weights are and the new count."""
+    store(rows.weights, count * LANES, splat(0))
+    store(rows.negative, count * LANES, splat(0))
+    rows.ids[count], entry = row, row * _GOLDEN >> 32
+    while True:
+        found = rows.seen[entry & rows.mask] - rows.base
+        slot = choose(found < 0, count, found)
+        if rows.ids[slot] == row:
+            break
+        entry += 1
+    rows.seen[entry & rows.mask] = rows.base + slot
+    return slot * LANES, count + (found < 0)
+
+
+@inlined
+def _add(weights: Pointer, place: int, amount: Lanes) -> None:
+    store(weights, place, load(weights, place) + amount)
+
+
+@inlined
+def _list_words(rows: Rows, words: Pointer, weights: Pointer, span: int) -> int:
+    """List the words that have any weight, merging repeats; return how many there are."""
+    count = 0
+    for position in range(span):
+        amount = load(weights, position * LANES)
+        rows.slots[position] = 0
+        if nonzero_bits(amount):
+            place, count = _slot(rows, words[position], count)
+            rows.slots[position] = place // LANES
+            _add(rows.weights, place, amount)
+    return count
+
+
+@inlined
+def _list_inputs(rows: Rows, words: Pointer, weights: Pointer, span: int, subwords: Runs) -> int:
+    """Like `_list_words`, for the rows that make up the words' vectors."""
+    if not len(subwords.rows):
+        return _list_words(rows, words, weights, span)
+    count = 0
+    for position in range(span):
+        amount = load(weights, position * LANES)
+        if nonzero_bits(amount):
+            first, stop = subwords.offsets[words[position]], subwords.offsets[words[position] + 1]
+            share = amount / splat(stop - first)
+            for entry in range(first, stop):
+                place, count = _slot(rows, subwords.rows[entry], count)
+                _add(rows.weights, place, amount)
+                _add(rows.shares, place, share)
+    return count
+
+
+@inlined
+def _weigh_context(
+    context: Pointer,
+    centres: Pointer,
+    sentences: Pointer,
+    windows: Pointer,
+    span: int,
+    averages: bool,
+) -> Lanes:
+    """Weigh each position as a lane's context and as its centre; return each lane's pairs.
+
+    CBOW's windows are drawn. Skip-gram weighs a word by the chance that a drawn window holds it.
+    """
+    zero, one, halo = splat(0), splat(1), (span - BLOCK) // 2
+    window, sentence = load_ints(windows, 0), load_ints(sentences, halo)
+    step = one if averages else one / if_less(window, one, one, window)
+    pairs = zero
+    for position in range(span):
+        distance = magnitude(lane_numbers() + splat(halo - position))
+        weight = (window + one - distance) * step
+        weight = if_less(weight, zero, zero, if_less(weight, one, weight, one))
+        weight = if_less(zero, magnitude(sentence - splat(sentences[position])), zero, weight)
+        weight = if_less(zero, distance, weight, zero)
+        store(context, position * LANES, weight)
+        pairs = pairs + weight
+    paired = if_less(zero, pairs, one, zero)
+    for lane in range(BLOCK):
+        away = magnitude(lane_numbers() - splat(lane))
+        store(centres, lane * LANES, if_less(zero, away, zero, paired))
+    return paired if averages else pairs
+
+
+@inlined
+def _add_negatives(
+    rows: Rows, count: int, negatives: Pointer, shared: int, share: Lanes, pairs: Lanes
+) -> int:
+    """Add the block's negatives, each counting for `share` of every pair."""
+    for draw in range(shared):
+        place, count = _slot(rows, negatives[draw], count)
+        # A negative does not count against the pairs whose true word it is.
+        _add(rows.negative, place, (pairs - load(rows.weights, place)) * share)
+    return count
+
+
+@inlined
+def _list_nodes(rows: Rows, words: Pointer, weights: Pointer, span: int, paths: np.ndarray) -> int:
+    """List the nodes on the words' paths: positives where the code is 0, else negatives."""
+    count = 0
+    for position in range(span):
+        amount = load(weights, position * LANES)
+        if nonzero_bits(amount):
+            path = at(paths, words[position] * paths.shape[1])
+            for depth in range(paths.shape[1]):
+                turn = path[depth]
+                if turn < 0:
+                    break
+                place, count = _slot(rows, turn >> 1, count)
+                _add(rows.negative if turn & 1 else rows.weights, place, amount)
+    return count
+
+
+@inlined
+def _look_ahead(words: Pointer, span: int, rule: Rule) -> None:
+    """Fetch the paths and the n-grams that some words will look up."""
+    depth, (rows, offsets) = rule.paths.shape[1], rule.subwords
+    for position in range(span):
+        word = words[position]
+        if rule.follows_paths:
+            prefetch(address_of(at(rule.paths, word * depth)), 4 * depth)
+        if len(rows):
+            prefetch(address_of(at(rows, offsets[word])), 4 * (offsets[word + 1] - offsets[word]))
+
+
+@inlined
+def plan_block(
+    inputs: Rows, outputs: Rows, blocks: Blocks, block: int, end: int, rule: Rule, scratch: Scratch
+) -> tuple[int, int, Lanes]:
+    """Fill both lists; return their lengths and each lane's pairs. The run stops at `end`."""
+    span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
+    if block + 1 < end:
+        _look_ahead(at(blocks.words, (block + 1) * span), span, rule)
+    context = at(blocks.words, block * span), at(scratch.context, 0), span
+    centres = at(context[0], (span - BLOCK) // 2), at(scratch.centres, 0), BLOCK
+    sentences, windows = at(blocks.sentences, block * span), at(blocks.windows, block * BLOCK)
+    pairs = _weigh_context(context[1], centres[1], sentences, windows, span, rule.averages_context)
+
+    given = context if rule.averages_context else centres
+    words, weights, length = centres if rule.averages_context else context
+    input_count = _list_inputs(inputs, given[0], given[1], given[2], rule.subwords)
+    if rule.follows_paths:
+        count = _list_nodes(outputs, words, weights, length, rule.paths)
+    else:
+        count = _list_words(outputs, words, weights, length)
+        negatives, share = at(blocks.negatives, block * shared), splat(rule.negatives / shared)
+        count = _add_negatives(outputs, count, negatives, shared, share, pairs)
+    return input_count, count, pairs
+
+
+@inlined
+def locate(rows: Rows, count: int, table: np.ndarray, work: Work) -> None:
+    """Note where each listed row lies, and queue it to be prefetched."""
+    waiting = work.waiting[0]
+    for slot in range(count):
+        address = address_of(at(table, rows.ids[slot] * work.dim))
+        rows.addresses[slot] = work.to_prefetch[waiting + slot] = address
+    work.waiting[0] = waiting + count
+    store(rows.negative, count * LANES, splat(0))
+    for slot in range(count, count + TILE_ROWS):  # fill up the last tile
+        rows.addresses[slot] = work.spare
+        store(rows.weights, slot * LANES, splat(0))

@@ -1,0 +1,242 @@
+"""A 16-float vector type and raw pointers for numba.
+
+LLVM lowers the vectors to what the CPU has: one AVX-512 register, two AVX2 or four Neon.
+The functions here can be called only from compiled code.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from tfw2v.jit import LINE, NO_REFERENCE_COUNTS, cgutils, inlined
+
+# These exist only in compiled code, so Python has no types for them.
+Lanes = Any
+"""A vector: 16 floats, one for each centre of a block or for 16 columns of a row."""
+Pointer = Any
+"""A raw pointer, indexed like an array."""
+
+LANES = 16
+_CACHE_LINE = 4 * LINE
+FLOAT, INT = ir.FloatType(), ir.IntType(32)
+VECTOR = ir.VectorType(FLOAT, LANES)
+INT_VECTOR = ir.VectorType(INT, LANES)
+
+
+class VectorType(types.Type):
+    """The numba type of 16 float32 lanes."""
+
+
+vector = VectorType("float32x16")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: object, numba_type: types.Type) -> None:
+        super().__init__(manager, numba_type, VECTOR)
+
+
+def instruction(result: types.Type, *parameters: types.Type) -> Callable[[Callable[..., Any]], Any]:
+    """Turn `emit(builder, *values)` into a function of compiled code with these types."""
+
+    def decorate(emit: Callable[..., ir.Value]) -> Callable[..., Any]:
+        def generate(
+            context: Any, builder: ir.IRBuilder, signature: Any, values: tuple[ir.Value, ...]
+        ) -> ir.Value:
+            # LLVM would unroll the short loops around us: no faster, and slow to compile.
+            builder.function.attributes.add("optsize")
+            arguments = zip(
+                cgutils.unpack_tuple(builder, values[0]), signature.args[0], parameters, strict=True
+            )
+            value = emit(builder, *(context.cast(builder, *argument) for argument in arguments))
+            return context.get_dummy_value() if result is types.void else value
+
+        def typer(typing_context: object, *arguments: types.Type) -> object:
+            return result(types.StarArgTuple.from_types(arguments)), generate
+
+        typer.__name__ = typer.__qualname__ = emit.__name__
+        return intrinsic(typer)
+
+    return decorate
+
+
+floats, ints, index = types.CPointer(types.float32), types.CPointer(types.int32), types.intp
+indices = types.CPointer(index)
+
+
+def call_llvm(
+    builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value, **flags: object
+) -> ir.Value:
+    """Emit a call of one of LLVM's own intrinsics."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, arguments, **flags)
+
+
+def emit_address(
+    builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value, kind: ir.Type = VECTOR
+) -> ir.Value:
+    """Emit the address of the vector that starts `offset` elements after `pointer`."""
+    return builder.bitcast(builder.gep(pointer, [offset]), kind.as_pointer())
+
+
+def emit_splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+    """Emit a vector with `scalar` in every lane."""
+    blank = ir.Constant(ir.VectorType(scalar.type, LANES), None)
+    first = builder.insert_element(blank, scalar, INT(0))
+    return builder.shuffle_vector(first, blank, ir.Constant(INT_VECTOR, None))
+
+
+@intrinsic
+def at(typing_context: object, memory: types.Type, offset: types.Type) -> object:
+    """Point `offset` elements into a contiguous array, or past another pointer."""
+
+    def generate(
+        context: Any, builder: ir.IRBuilder, signature: Any, values: tuple[ir.Value, ...]
+    ) -> ir.Value:
+        start = values[0]
+        if isinstance(memory, types.Array):
+            start = context.make_array(memory)(context, builder, start).data
+        return builder.gep(start, [values[1]])
+
+    return types.CPointer(memory.dtype)(memory, index), generate
+
+
+@instruction(vector, types.float32)
+def splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+    """Repeat a number in every lane."""
+    return emit_splat(builder, scalar)
+
+
+@instruction(vector)
+def lane_numbers(builder: ir.IRBuilder) -> ir.Value:
+    """Return 0, 1, ... 15."""
+    return ir.Constant(VECTOR, [float(lane) for lane in range(LANES)])
+
+
+@instruction(vector, floats, index)
+def load(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value) -> ir.Value:
+    """Read 16 floats."""
+    return builder.load(emit_address(builder, pointer, offset), align=4)
+
+
+@instruction(vector, ints, index)
+def load_ints(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value) -> ir.Value:
+    """Read 16 integers as floats, which is exact below 2**24."""
+    integers = builder.load(emit_address(builder, pointer, offset, INT_VECTOR), align=4)
+    return builder.sitofp(integers, VECTOR)
+
+
+@instruction(types.void, floats, index, vector)
+def store(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value, value: ir.Value) -> None:
+    """Write 16 floats."""
+    builder.store(value, emit_address(builder, pointer, offset), align=4)
+
+
+@instruction(vector, vector, vector, vector, vector)
+def if_less(
+    builder: ir.IRBuilder, left: ir.Value, right: ir.Value, then: ir.Value, otherwise: ir.Value
+) -> ir.Value:
+    """Choose, lane by lane, `then` where left < right."""
+    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
+
+
+@instruction(vector, vector)
+def magnitude(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Take each lane's absolute value."""
+    return call_llvm(builder, "llvm.fabs.v16f32", VECTOR, value)
+
+
+@instruction(vector, vector)
+def root(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Take each lane's square root."""
+    return call_llvm(builder, "llvm.sqrt.v16f32", VECTOR, value)
+
+
+@instruction(types.float32, vector)
+def total(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Add up the lanes."""
+    name = "llvm.vector.reduce.fadd.v16f32"
+    return call_llvm(builder, name, FLOAT, FLOAT(-0.0), value, fastmath=("reassoc",))
+
+
+@instruction(index, vector)
+def nonzero_bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Return an integer whose bit i says whether lane i has any bit set."""
+    bits = builder.bitcast(value, INT_VECTOR)
+    lanes = builder.icmp_unsigned("!=", bits, ir.Constant(INT_VECTOR, None))
+    return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), cgutils.intp_t)
+
+
+@instruction(index, index)
+def lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+    """Return the place of the lowest bit that is set. One must be."""
+    return builder.cttz(bits, cgutils.true_bit)
+
+
+@instruction(index, index)
+def highest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+    """Return the place of the highest."""
+    return builder.sub(cgutils.intp_t(63), builder.ctlz(bits, cgutils.true_bit))
+
+
+@intrinsic
+def address_of(typing_context: object, pointer: types.Type) -> object:
+    """Turn a pointer into an integer that an array can hold."""
+    return index(pointer), lambda _, builder, __, values: builder.ptrtoint(
+        values[0], cgutils.intp_t
+    )
+
+
+@instruction(index, types.boolean, index, index)
+def choose(
+    builder: ir.IRBuilder, condition: ir.Value, then: ir.Value, otherwise: ir.Value
+) -> ir.Value:
+    """Choose with no branch, for a condition that the CPU could not predict."""
+    choice = builder.select(condition, then, otherwise)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+@instruction(types.void, index)
+def _prefetch_line(builder: ir.IRBuilder, address: ir.Value) -> None:
+    # Into the second-level cache: the first is too small for two blocks' rows.
+    pointer = builder.inttoptr(address, FLOAT.as_pointer())
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(0), INT(1), INT(1))
+
+
+@inlined
+def prefetch(address: int, size: int) -> None:
+    """Start to fetch `size` bytes."""
+    for line in range(address & -_CACHE_LINE, address + size, _CACHE_LINE):
+        _prefetch_line(line)
+
+
+@instruction(index, indices, index)
+def fetch_and_add(builder: ir.IRBuilder, counter: ir.Value, amount: ir.Value) -> ir.Value:
+    """Add to a counter that threads share, and return what it held."""
+    return builder.atomic_rmw("add", counter, amount, "monotonic")
+
+
+def _define_operator(python_operator: object, llvm_name: str) -> None:
+    @instruction(vector, vector, vector)
+    def apply(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+        # "contract" lets a * b + c become one fused multiply-add.
+        return getattr(builder, llvm_name)(left, right, flags=("contract",))
+
+    @overload(python_operator, jit_options={"forceinline": True, **NO_REFERENCE_COUNTS})
+    def for_vectors(left: Lanes, right: Lanes) -> object:  # numba wants the same annotations
+        def implement(left: Lanes, right: Lanes) -> Lanes:
+            return apply(left, right)
+
+        return implement if left == right == vector else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")

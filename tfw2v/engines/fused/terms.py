@@ -1,0 +1,95 @@
+"""The operands of the matrix products, in the narrowest type that the CPU multiplies faster.
+
+A term is 32 bits: one float32, or two bfloat16 whose two products one instruction adds up.
+Sums and the tables are always float32.
+
+The two numbers of a term must be two steps of the same sum. A dot product sums along a row, so rows
+staged *along* pair neighbouring columns. A weighted sum of rows sums across them, so rows staged
+*across* pair the same column of two rows. In float32 the two ways are the same.
+"""
+
+from llvmlite import ir
+from numba import types
+
+from tfw2v.engines.fused.simd import (
+    INT,
+    LANES,
+    VECTOR,
+    call_llvm,
+    emit_address,
+    floats,
+    instruction,
+    vector,
+)
+from tfw2v.jit import target_cpu
+
+_CPU, FEATURES = target_cpu()
+# On AMD's cores the instruction is as quick as a float32 one. It is untried on others.
+DEPTH = 2 if _CPU.startswith("znver") and "+avx512bf16" in FEATURES else 1
+"""Numbers in a term."""
+
+
+class _BFloat(ir.Type):
+    def _to_string(self) -> str:
+        return "bfloat"
+
+
+_HALVES = ir.VectorType(_BFloat(), 2 * LANES)
+
+
+def _rounded(
+    builder: ir.IRBuilder, first: ir.Value, second: ir.Value, order: list[int]
+) -> ir.Value:
+    """Round two vectors to bfloat16, and pick from their 32 numbers."""
+    both = call_llvm(builder, "llvm.x86.avx512bf16.cvtne2ps2bf16.512", _HALVES, second, first)
+    both = builder.bitcast(both, ir.VectorType(ir.IntType(16), 2 * LANES))
+    return builder.shuffle_vector(both, both, ir.Constant(ir.VectorType(INT, len(order)), order))
+
+
+def emit_across(builder: ir.IRBuilder, rows: list[ir.Value]) -> ir.Value:
+    """Emit terms that each hold one column of DEPTH vectors."""
+    if DEPTH == 1:
+        return rows[0]
+    order = [place // 2 + place % 2 * LANES for place in range(2 * LANES)]
+    return builder.bitcast(_rounded(builder, rows[0], rows[1], order), VECTOR)
+
+
+def emit_store_along(
+    builder: ir.IRBuilder, targets: list[ir.Value], column: ir.Value, rows: list[ir.Value]
+) -> None:
+    """Write up to DEPTH vectors at `column` of rows whose terms hold neighbouring columns."""
+    for place, (target, value) in enumerate(zip(targets, rows, strict=True)):
+        if DEPTH == 2:
+            value = _rounded(builder, rows[0], rows[-1], [place * LANES + n for n in range(LANES)])
+        numbers = builder.bitcast(target, value.type.element.as_pointer())
+        builder.store(value, emit_address(builder, numbers, column, value.type), align=2)
+
+
+def emit_multiply_add(
+    builder: ir.IRBuilder, left: ir.Value, right: ir.Value, sums: ir.Value
+) -> ir.Value:
+    """Emit `sums` plus the products of two vectors of terms."""
+    if DEPTH == 1:
+        return call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, left, right, sums)
+    operands = (builder.bitcast(side, _HALVES) for side in (right, left))
+    return call_llvm(builder, "llvm.x86.avx512bf16.dpbf16ps.512", VECTOR, sums, *operands)
+
+
+@instruction(vector, vector, vector)
+def across(builder: ir.IRBuilder, first: ir.Value, last: ir.Value) -> ir.Value:
+    """Return the terms of DEPTH rows, given the first and the last."""
+    return emit_across(builder, [first, last])
+
+
+@instruction(types.void, floats, vector)
+def store_along(builder: ir.IRBuilder, pointer: ir.Value, value: ir.Value) -> None:
+    """Write a row of 16 numbers as terms."""
+    emit_store_along(builder, [pointer], INT(0), [value])
+
+
+@instruction(vector, vector, vector, vector)
+def multiply_add(
+    builder: ir.IRBuilder, left: ir.Value, right: ir.Value, sums: ir.Value
+) -> ir.Value:
+    """Return `sums` plus the products of two vectors of terms."""
+    return emit_multiply_add(builder, left, right, sums)

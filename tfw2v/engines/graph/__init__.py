@@ -1,0 +1,1 @@
+"""The update as TensorFlow ops, for a GPU."""

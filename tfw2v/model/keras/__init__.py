@@ -1,0 +1,1 @@
+"""The Keras model, with its datasets and callbacks."""

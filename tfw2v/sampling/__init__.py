@@ -1,0 +1,1 @@
+"""From a corpus to blocks of words with their negatives. Nothing here needs TensorFlow."""

@@ -1,1 +1,0 @@
-"""The update step, and nothing else. Both engines take the same batches."""

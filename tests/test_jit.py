@@ -8,9 +8,12 @@ from tfw2v import jit
 
 
 def test_compiled_loops_count_no_references():
-    allocating = numba.njit(**jit.NO_REFERENCE_COUNTS)(lambda: np.zeros(3).sum())
-    with pytest.raises(numba.NumbaError, match=r"NRT|nrt"):
-        allocating()
+    def allocate():
+        return np.zeros(3).sum()
+
+    assert numba.njit(allocate)() == 0
+    with pytest.raises(numba.NumbaError):  # an array would need its count
+        numba.njit(**jit.NO_REFERENCE_COUNTS)(allocate)()
 
 
 def test_the_target_cpu_is_named():

@@ -45,7 +45,7 @@ def test_fit_asks_the_model_for_its_strategy_and_its_train_function(monkeypatch)
         stand_in, "experimental_distribute_dataset", lambda _, d: seen.append(1) or d
     )
     monkeypatch.setattr(stand_in, "run", None)  # only Keras's own function would call it
-    model.fit(tf.data.Dataset.from_tensors((np.ones((2, 1)),) * 2).repeat(3), verbose=0)
+    model.fit(tf.data.Dataset.from_tensors((np.ones((2, 1)),) * 2).repeat(3), shuffle=False)
     assert (seen, int(model.optimizer.iterations)) == ([1], 3)
 
 

@@ -24,8 +24,8 @@ def convert(
 ) -> None:
     """Write vectors as word2vec binary (.bin) or text (.txt, .vec), compressed if so named."""
     from tfw2v.files import format_suffix
-    from tfw2v.vectors.readers import is_word2vec_file
-    from tfw2v.vectors.writers import is_binary
+    from tfw2v.vectors.formats.readers import is_word2vec_file
+    from tfw2v.vectors.formats.writers import is_binary
 
     if format_suffix(target) not in (".bin", ".txt", ".vec"):
         raise InputError(

@@ -7,8 +7,8 @@ import numpy as np
 from tfw2v.errors import InputError, require_type
 from tfw2v.files import PathLike, writing
 from tfw2v.text.display import visible
+from tfw2v.vectors.formats.writers import text_rows
 from tfw2v.vectors.word_vectors import WordVectors
-from tfw2v.vectors.writers import text_rows
 
 MOST_ROWS = 100_000  # the projector fetches no more
 

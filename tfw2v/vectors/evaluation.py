@@ -10,7 +10,7 @@ import numpy as np
 from tfw2v.errors import require_type
 from tfw2v.files import PathLike
 from tfw2v.options import EvaluationOptions, parse
-from tfw2v.vectors.question_files import read_questions
+from tfw2v.vectors.formats.question_files import read_questions
 from tfw2v.vectors.search import unit
 from tfw2v.vectors.word_vectors import WordVectors
 

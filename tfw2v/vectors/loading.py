@@ -10,10 +10,10 @@ from tfw2v.files import PathLike
 from tfw2v.folders import MODEL
 from tfw2v.options import ModelOptions, VectorFileOptions, parse
 from tfw2v.text.tokens.tokenizer import UNRECORDED, Tokenizer
-from tfw2v.vectors.readers import read_vectors
+from tfw2v.vectors.formats.readers import read_vectors
+from tfw2v.vectors.formats.writers import is_binary
 from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import WordVectors
-from tfw2v.vectors.writers import is_binary
 
 
 def load_vectors(path: PathLike, **options: Any) -> WordVectors:

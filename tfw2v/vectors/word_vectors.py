@@ -11,10 +11,10 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError, require_count
 from tfw2v.files import PathLike
+from tfw2v.vectors.formats.writers import write_vectors
 from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
 from tfw2v.vectors.sentences import sentence_means, tokenize
 from tfw2v.vectors.subwords import Subwords
-from tfw2v.vectors.writers import write_vectors
 
 Query = Word | np.ndarray
 Neighbors = list[tuple[str, float]]

@@ -53,7 +53,7 @@ def _make_kernel() -> jit.Dispatcher:
     ) -> tuple[float, float]:  # fmt: skip
         """Train on runs of blocks until none is unclaimed; return their loss and pairs."""
         _ = version
-        count, work = len(blocks.words), work_in(scratch, tables.inputs.shape[1])
+        count, work = len(blocks.words), work_in(scratch.work)
         plan = new_list(scratch), 0, new_list(scratch), 0
         learn = tables.train_inputs, tables.train_outputs
         loss = pairs = 0.0

@@ -4,19 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 
-from tfw2v.engines.fused.simd import (
-    INT_VECTOR,
-    LANES,
-    VECTOR,
-    Lanes,
-    call_llvm,
-    if_less,
-    instruction,
-    magnitude,
-    splat,
-    vector,
-)
+from tfw2v.engines.fused import simd
+from tfw2v.engines.fused.simd import INT_VECTOR, LANES, VECTOR, Lanes, instruction, splat, vector
 from tfw2v.jit import inlined
 
 _LOG2_E = float(np.log2(np.e))
@@ -31,10 +22,10 @@ def _approximate(
     coefficients = series.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist()
 
     @instruction(vector, vector)
-    def polynomial(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
+    def polynomial(builder: IRBuilder, x: Value) -> Value:
         value, *rest = (ir.Constant(VECTOR, [number] * LANES) for number in coefficients)
         for coefficient in rest:
-            value = call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, value, x, coefficient)
+            value = simd.call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, value, x, coefficient)
         return value
 
     return polynomial
@@ -45,12 +36,12 @@ _log1p_over_x = _approximate(lambda x: np.log1p(x) / x, 1.0, 4)
 
 
 @instruction(vector, vector)
-def _floor(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    return call_llvm(builder, "llvm.floor.v16f32", VECTOR, x)
+def _floor(builder: IRBuilder, x: Value) -> Value:
+    return simd.call_llvm(builder, "llvm.floor.v16f32", VECTOR, x)
 
 
 @instruction(vector, vector, vector)
-def _times_two_to_the(builder: ir.IRBuilder, x: ir.Value, whole: ir.Value) -> ir.Value:
+def _times_two_to_the(builder: IRBuilder, x: Value, whole: Value) -> Value:
     exponent = builder.shl(builder.fptosi(whole, INT_VECTOR), ir.Constant(INT_VECTOR, [23] * LANES))
     return builder.bitcast(builder.add(builder.bitcast(x, INT_VECTOR), exponent), VECTOR)
 
@@ -59,12 +50,12 @@ def _times_two_to_the(builder: ir.IRBuilder, x: ir.Value, whole: ir.Value) -> ir
 def logistic(score: Lanes, positive: Lanes, negative: Lanes) -> tuple[Lanes, Lanes]:
     """Return the loss of weighted positives and negatives, and minus its derivative."""
     zero, one, limit = splat(0), splat(1), splat(_SATURATED)
-    size = magnitude(score)
-    power = if_less(size, limit, size, limit) * splat(-_LOG2_E)
+    size = simd.magnitude(score)
+    power = simd.if_less(size, limit, size, limit) * splat(-_LOG2_E)
     whole = _floor(power)
     small = _times_two_to_the(_power_of_two(power - whole), whole)  # exp(-size)
     both = positive + negative
-    sigmoid = if_less(score, zero, small, one) / (one + small)
-    wrong_side = if_less(score, zero, positive, negative)
+    sigmoid = simd.if_less(score, zero, small, one) / (one + small)
+    wrong_side = simd.if_less(score, zero, positive, negative)
     loss = both * small * _log1p_over_x(small) + wrong_side * size
     return loss, positive - both * sigmoid

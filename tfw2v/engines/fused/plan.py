@@ -7,24 +7,9 @@ lane i belongs to the block's centre i.
 
 import numpy as np
 
+from tfw2v.engines.fused import simd
 from tfw2v.engines.fused.scratch import Rows, Scratch, Work
-from tfw2v.engines.fused.simd import (
-    LANES,
-    Lanes,
-    Pointer,
-    address_of,
-    at,
-    choose,
-    if_less,
-    lane_numbers,
-    load,
-    load_ints,
-    magnitude,
-    nonzero_bits,
-    prefetch,
-    splat,
-    store,
-)
+from tfw2v.engines.fused.simd import LANES, Lanes, Pointer, at, load, splat, store
 from tfw2v.engines.fused.tiles import TILE_ROWS
 from tfw2v.engines.rule import Rule
 from tfw2v.jit import inlined
@@ -42,7 +27,7 @@ def _slot(rows: Rows, row: int, count: int) -> tuple[int, int]:
     rows.ids[count], entry = row, row * _GOLDEN >> 32
     while True:
         found = rows.seen[entry & rows.mask] - rows.base
-        slot = choose(found < 0, count, found)
+        slot = simd.choose(found < 0, count, found)
         if rows.ids[slot] == row:
             break
         entry += 1
@@ -62,7 +47,7 @@ def _list_words(rows: Rows, words: Pointer, weights: Pointer, span: int) -> int:
     for position in range(span):
         amount = load(weights, position * LANES)
         rows.slots[position] = 0
-        if nonzero_bits(amount):
+        if simd.nonzero_bits(amount):
             place, count = _slot(rows, words[position], count)
             rows.slots[position] = place // LANES
             _add(rows.weights, place, amount)
@@ -77,7 +62,7 @@ def _list_inputs(rows: Rows, words: Pointer, weights: Pointer, span: int, subwor
     count = 0
     for position in range(span):
         amount = load(weights, position * LANES)
-        if nonzero_bits(amount):
+        if simd.nonzero_bits(amount):
             first, stop = subwords.offsets[words[position]], subwords.offsets[words[position] + 1]
             share = amount / splat(stop - first)
             for entry in range(first, stop):
@@ -101,21 +86,23 @@ def _weigh_context(
     CBOW's windows are drawn. Skip-gram weighs a word by the chance that a drawn window holds it.
     """
     zero, one, halo = splat(0), splat(1), (span - BLOCK) // 2
-    window, sentence = load_ints(windows, 0), load_ints(sentences, halo)
-    step = one if averages else one / if_less(window, one, one, window)
+    window, sentence = simd.load_ints(windows, 0), simd.load_ints(sentences, halo)
+    step = one if averages else one / simd.if_less(window, one, one, window)
     pairs = zero
     for position in range(span):
-        distance = magnitude(lane_numbers() + splat(halo - position))
+        distance = simd.magnitude(simd.lane_numbers() + splat(halo - position))
         weight = (window + one - distance) * step
-        weight = if_less(weight, zero, zero, if_less(weight, one, weight, one))
-        weight = if_less(zero, magnitude(sentence - splat(sentences[position])), zero, weight)
-        weight = if_less(zero, distance, weight, zero)
+        weight = simd.if_less(weight, zero, zero, simd.if_less(weight, one, weight, one))
+        weight = simd.if_less(
+            zero, simd.magnitude(sentence - splat(sentences[position])), zero, weight
+        )
+        weight = simd.if_less(zero, distance, weight, zero)
         store(context, position * LANES, weight)
         pairs = pairs + weight
-    paired = if_less(zero, pairs, one, zero)
+    paired = simd.if_less(zero, pairs, one, zero)
     for lane in range(BLOCK):
-        away = magnitude(lane_numbers() - splat(lane))
-        store(centres, lane * LANES, if_less(zero, away, zero, paired))
+        away = simd.magnitude(simd.lane_numbers() - splat(lane))
+        store(centres, lane * LANES, simd.if_less(zero, away, zero, paired))
     return paired if averages else pairs
 
 
@@ -137,7 +124,7 @@ def _list_nodes(rows: Rows, words: Pointer, weights: Pointer, span: int, paths: 
     count = 0
     for position in range(span):
         amount = load(weights, position * LANES)
-        if nonzero_bits(amount):
+        if simd.nonzero_bits(amount):
             path = at(paths, words[position] * paths.shape[1])
             for depth in range(paths.shape[1]):
                 turn = path[depth]
@@ -155,9 +142,11 @@ def _look_ahead(words: Pointer, span: int, rule: Rule) -> None:
     for position in range(span):
         word = words[position]
         if rule.follows_paths:
-            prefetch(address_of(at(rule.paths, word * depth)), 4 * depth)
+            simd.prefetch(simd.address_of(at(rule.paths, word * depth)), 4 * depth)
         if len(rows):
-            prefetch(address_of(at(rows, offsets[word])), 4 * (offsets[word + 1] - offsets[word]))
+            simd.prefetch(
+                simd.address_of(at(rows, offsets[word])), 4 * (offsets[word + 1] - offsets[word])
+            )
 
 
 @inlined
@@ -190,7 +179,7 @@ def locate(rows: Rows, count: int, table: np.ndarray, work: Work) -> None:
     """Note where each listed row lies, and queue it to be prefetched."""
     waiting = work.waiting[0]
     for slot in range(count):
-        address = address_of(at(table, rows.ids[slot] * work.dim))
+        address = simd.address_of(at(table, rows.ids[slot] * work.dim))
         rows.addresses[slot] = work.to_prefetch[waiting + slot] = address
     work.waiting[0] = waiting + count
     store(rows.negative, count * LANES, splat(0))

@@ -1,15 +1,18 @@
 """The memory that one thread works in, and the pointers to it that the kernel passes around."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
+from numba import types
+from numba.extending import intrinsic
 
-from tfw2v.engines.fused.simd import LANES, Pointer, at, splat, store
+from tfw2v.engines.fused.simd import LANES, Pointer, at
 from tfw2v.engines.fused.terms import DEPTH
 from tfw2v.engines.fused.tiles import SCORE_ROWS, TILE_ROWS
 from tfw2v.engines.rule import Rule
-from tfw2v.jit import aligned, inlined
+from tfw2v.jit import aligned, cgutils, inlined
 from tfw2v.sampling.blocks import BLOCK, Blocks
 
 
@@ -70,18 +73,7 @@ class Scratch(NamedTuple):
     lists_made: np.ndarray
     context: np.ndarray
     centres: np.ndarray
-    rows_across: np.ndarray
-    rows_along: np.ndarray
-    lane_rows: np.ndarray
-    by_lane: np.ndarray
-    staged_weights: np.ndarray
-    lane_masks: np.ndarray
-    chosen: np.ndarray
-    waiting: np.ndarray
-    to_prefetch: np.ndarray
-    tile: np.ndarray
-    trial: np.ndarray
-    trial_addresses: np.ndarray
+    work: Work  # of arrays; `work_in` gives their pointers
 
 
 def _floats(*shape: int) -> np.ndarray:
@@ -103,7 +95,29 @@ def make_scratch(rule: Rule, dim: int, blocks: Blocks) -> Scratch:
     """Allocate for blocks as wide as these."""
     span, width = blocks.words.shape[1], -(-dim // LANES) * LANES
     slots = _most_rows(rule, span, blocks.negatives.shape[1]) + SCORE_ROWS
-    trial = _floats(TILE_ROWS + 1, width)
+    trial, tile = _floats(TILE_ROWS + 1, width), _floats(SCORE_ROWS, LANES)
+    lane_rows, chosen = _floats(DEPTH, BLOCK * width), np.zeros(slots + BLOCK, np.intp)
+    work = Work(
+        dim=dim,
+        width=width,
+        rows_across=_floats(slots // DEPTH, width),
+        rows_along=_floats(SCORE_ROWS, width),
+        lanes_across=lane_rows[0],
+        lanes_along=lane_rows[-1],
+        by_lane=_floats(width, LANES),
+        weights=_floats(slots, LANES),
+        lane_masks=np.zeros(slots, np.intp),
+        chosen_terms=chosen,
+        lane_addresses=chosen,
+        scores=tile,
+        tile_weights=tile,
+        lane_squares=tile,
+        trial=trial,
+        trial_addresses=np.array([row.ctypes.data for row in trial], np.intp),
+        spare=trial[TILE_ROWS].ctypes.data,
+        to_prefetch=np.zeros(2 * slots, np.intp),
+        waiting=np.zeros(1, np.intp),
+    )
     return Scratch(
         ids=np.zeros((4, slots), np.int32),
         slots=np.zeros((4, span), np.int32),
@@ -114,18 +128,7 @@ def make_scratch(rule: Rule, dim: int, blocks: Blocks) -> Scratch:
         lists_made=np.zeros(1, np.intp),
         context=_floats(span, LANES),
         centres=_floats(BLOCK, LANES),
-        rows_across=_floats(slots // DEPTH, width),
-        rows_along=_floats(SCORE_ROWS, width),
-        lane_rows=_floats(DEPTH, BLOCK * width),
-        by_lane=_floats(width, LANES),
-        staged_weights=_floats(slots, LANES),
-        lane_masks=np.zeros(slots, np.intp),
-        chosen=np.zeros(slots + BLOCK, np.intp),
-        waiting=np.zeros(1, np.intp),
-        to_prefetch=np.zeros(2 * slots, np.intp),
-        tile=_floats(SCORE_ROWS, LANES),
-        trial=trial,
-        trial_addresses=np.array([row.ctypes.data for row in trial], np.intp),
+        work=work,
     )
 
 
@@ -153,29 +156,19 @@ def new_list(scratch: Scratch) -> Rows:
     )
 
 
-@inlined
-def work_in(scratch: Scratch, dim: int) -> Work:
-    """Point to the update's scratch."""
-    for place in range(0, scratch.trial.size, LANES):
-        store(at(scratch.trial, 0), place, splat(0))  # a fit that diverged may have left NaN
-    return Work(
-        dim=dim,
-        width=scratch.trial.shape[1],
-        rows_across=at(scratch.rows_across, 0),
-        rows_along=at(scratch.rows_along, 0),
-        lanes_across=at(scratch.lane_rows, 0),
-        lanes_along=_part(scratch.lane_rows, DEPTH - 1),
-        by_lane=at(scratch.by_lane, 0),
-        weights=at(scratch.staged_weights, 0),
-        lane_masks=at(scratch.lane_masks, 0),
-        chosen_terms=at(scratch.chosen, 0),
-        lane_addresses=at(scratch.chosen, 0),
-        waiting=at(scratch.waiting, 0),
-        to_prefetch=at(scratch.to_prefetch, 0),
-        scores=at(scratch.tile, 0),
-        tile_weights=at(scratch.tile, 0),
-        lane_squares=at(scratch.tile, 0),
-        trial=at(scratch.trial, 0),
-        trial_addresses=at(scratch.trial_addresses, 0),
-        spare=scratch.trial_addresses[TILE_ROWS],
-    )
+@intrinsic
+def work_in(typing_context: object, work: types.NamedTuple) -> object:
+    """Return a `Work` with a pointer for each array, which is far smaller to pass around."""
+    kinds = [types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind for kind in work]
+    result = types.NamedTuple(kinds, Work)
+
+    def generate(context: Any, builder: IRBuilder, _: object, values: tuple[Value]) -> Value:
+        fields = [
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(work, cgutils.unpack_tuple(builder, values[0]), strict=True)
+        ]
+        return context.make_tuple(builder, result, fields)
+
+    return result(work), generate

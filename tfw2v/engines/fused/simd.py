@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
@@ -43,10 +44,10 @@ class _VectorModel(models.PrimitiveModel):
 def instruction(result: types.Type, *parameters: types.Type) -> Callable[[Callable[..., Any]], Any]:
     """Turn `emit(builder, *values)` into a function of compiled code with these types."""
 
-    def decorate(emit: Callable[..., ir.Value]) -> Callable[..., Any]:
+    def decorate(emit: Callable[..., Value]) -> Callable[..., Any]:
         def generate(
-            context: Any, builder: ir.IRBuilder, signature: Any, values: tuple[ir.Value, ...]
-        ) -> ir.Value:
+            context: Any, builder: IRBuilder, signature: Any, values: tuple[Value, ...]
+        ) -> Value:
             # LLVM would unroll the short loops around us: no faster, and slow to compile.
             builder.function.attributes.add("optsize")
             arguments = zip(
@@ -69,8 +70,8 @@ indices = types.CPointer(index)
 
 
 def call_llvm(
-    builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value, **flags: object
-) -> ir.Value:
+    builder: IRBuilder, name: str, result: ir.Type, *arguments: Value, **flags: object
+) -> Value:
     """Emit a call of one of LLVM's own intrinsics."""
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
@@ -78,13 +79,13 @@ def call_llvm(
 
 
 def emit_address(
-    builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value, kind: ir.Type = VECTOR
-) -> ir.Value:
+    builder: IRBuilder, pointer: Value, offset: Value, kind: ir.Type = VECTOR
+) -> Value:
     """Emit the address of the vector that starts `offset` elements after `pointer`."""
     return builder.bitcast(builder.gep(pointer, [offset]), kind.as_pointer())
 
 
-def emit_splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+def emit_splat(builder: IRBuilder, scalar: Value) -> Value:
     """Emit a vector with `scalar` in every lane."""
     blank = ir.Constant(ir.VectorType(scalar.type, LANES), None)
     first = builder.insert_element(blank, scalar, INT(0))
@@ -96,8 +97,8 @@ def at(typing_context: object, memory: types.Type, offset: types.Type) -> object
     """Point `offset` elements into a contiguous array, or past another pointer."""
 
     def generate(
-        context: Any, builder: ir.IRBuilder, signature: Any, values: tuple[ir.Value, ...]
-    ) -> ir.Value:
+        context: Any, builder: IRBuilder, signature: Any, values: tuple[Value, ...]
+    ) -> Value:
         start = values[0]
         if isinstance(memory, types.Array):
             start = context.make_array(memory)(context, builder, start).data
@@ -107,65 +108,63 @@ def at(typing_context: object, memory: types.Type, offset: types.Type) -> object
 
 
 @instruction(vector, types.float32)
-def splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+def splat(builder: IRBuilder, scalar: Value) -> Value:
     """Repeat a number in every lane."""
     return emit_splat(builder, scalar)
 
 
 @instruction(vector)
-def lane_numbers(builder: ir.IRBuilder) -> ir.Value:
+def lane_numbers(builder: IRBuilder) -> Value:
     """Return 0, 1, ... 15."""
     return ir.Constant(VECTOR, [float(lane) for lane in range(LANES)])
 
 
 @instruction(vector, floats, index)
-def load(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value) -> ir.Value:
+def load(builder: IRBuilder, pointer: Value, offset: Value) -> Value:
     """Read 16 floats."""
     return builder.load(emit_address(builder, pointer, offset), align=4)
 
 
 @instruction(vector, ints, index)
-def load_ints(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value) -> ir.Value:
+def load_ints(builder: IRBuilder, pointer: Value, offset: Value) -> Value:
     """Read 16 integers as floats, which is exact below 2**24."""
     integers = builder.load(emit_address(builder, pointer, offset, INT_VECTOR), align=4)
     return builder.sitofp(integers, VECTOR)
 
 
 @instruction(types.void, floats, index, vector)
-def store(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value, value: ir.Value) -> None:
+def store(builder: IRBuilder, pointer: Value, offset: Value, value: Value) -> None:
     """Write 16 floats."""
     builder.store(value, emit_address(builder, pointer, offset), align=4)
 
 
 @instruction(vector, vector, vector, vector, vector)
-def if_less(
-    builder: ir.IRBuilder, left: ir.Value, right: ir.Value, then: ir.Value, otherwise: ir.Value
-) -> ir.Value:
+def if_less(builder: IRBuilder, left: Value, right: Value, then: Value, otherwise: Value) -> Value:
     """Choose, lane by lane, `then` where left < right."""
     return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
 
 @instruction(vector, vector)
-def magnitude(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+def magnitude(builder: IRBuilder, value: Value) -> Value:
     """Take each lane's absolute value."""
     return call_llvm(builder, "llvm.fabs.v16f32", VECTOR, value)
 
 
 @instruction(vector, vector)
-def root(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+def root(builder: IRBuilder, value: Value) -> Value:
     """Take each lane's square root."""
     return call_llvm(builder, "llvm.sqrt.v16f32", VECTOR, value)
 
 
 @instruction(types.float32, vector)
-def total(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+def total(builder: IRBuilder, value: Value) -> Value:
     """Add up the lanes."""
     name = "llvm.vector.reduce.fadd.v16f32"
     return call_llvm(builder, name, FLOAT, FLOAT(-0.0), value, fastmath=("reassoc",))
 
 
 @instruction(index, vector)
-def nonzero_bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+def nonzero_bits(builder: IRBuilder, value: Value) -> Value:
     """Return an integer whose bit i says whether lane i has any bit set."""
     bits = builder.bitcast(value, INT_VECTOR)
     lanes = builder.icmp_unsigned("!=", bits, ir.Constant(INT_VECTOR, None))
@@ -173,13 +172,13 @@ def nonzero_bits(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
 
 
 @instruction(index, index)
-def lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+def lowest_bit(builder: IRBuilder, bits: Value) -> Value:
     """Return the place of the lowest bit that is set. One must be."""
     return builder.cttz(bits, cgutils.true_bit)
 
 
 @instruction(index, index)
-def highest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+def highest_bit(builder: IRBuilder, bits: Value) -> Value:
     """Return the place of the highest."""
     return builder.sub(cgutils.intp_t(63), builder.ctlz(bits, cgutils.true_bit))
 
@@ -193,9 +192,7 @@ def address_of(typing_context: object, pointer: types.Type) -> object:
 
 
 @instruction(index, types.boolean, index, index)
-def choose(
-    builder: ir.IRBuilder, condition: ir.Value, then: ir.Value, otherwise: ir.Value
-) -> ir.Value:
+def choose(builder: IRBuilder, condition: Value, then: Value, otherwise: Value) -> Value:
     """Choose with no branch, for a condition that the CPU could not predict."""
     choice = builder.select(condition, then, otherwise)
     choice.set_metadata("unpredictable", builder.module.add_metadata([]))
@@ -203,7 +200,7 @@ def choose(
 
 
 @instruction(types.void, index)
-def _prefetch_line(builder: ir.IRBuilder, address: ir.Value) -> None:
+def _prefetch_line(builder: IRBuilder, address: Value) -> None:
     # Into the second-level cache: the first is too small for two blocks' rows.
     pointer = builder.inttoptr(address, FLOAT.as_pointer())
     call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(0), INT(1), INT(1))
@@ -217,14 +214,14 @@ def prefetch(address: int, size: int) -> None:
 
 
 @instruction(index, indices, index)
-def fetch_and_add(builder: ir.IRBuilder, counter: ir.Value, amount: ir.Value) -> ir.Value:
+def fetch_and_add(builder: IRBuilder, counter: Value, amount: Value) -> Value:
     """Add to a counter that threads share, and return what it held."""
     return builder.atomic_rmw("add", counter, amount, "monotonic")
 
 
 def _define_operator(python_operator: object, llvm_name: str) -> None:
     @instruction(vector, vector, vector)
-    def apply(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+    def apply(builder: IRBuilder, left: Value, right: Value) -> Value:
         # "contract" lets a * b + c become one fused multiply-add.
         return getattr(builder, llvm_name)(left, right, flags=("contract",))
 

@@ -9,18 +9,11 @@ staged *along* pair neighbouring columns. A weighted sum of rows sums across the
 """
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba import types
 
-from tfw2v.engines.fused.simd import (
-    INT,
-    LANES,
-    VECTOR,
-    call_llvm,
-    emit_address,
-    floats,
-    instruction,
-    vector,
-)
+from tfw2v.engines.fused import simd
+from tfw2v.engines.fused.simd import INT, LANES, VECTOR, floats, instruction, vector
 from tfw2v.jit import target_cpu
 
 _CPU, FEATURES = target_cpu()
@@ -37,16 +30,14 @@ class _BFloat(ir.Type):
 _HALVES = ir.VectorType(_BFloat(), 2 * LANES)
 
 
-def _rounded(
-    builder: ir.IRBuilder, first: ir.Value, second: ir.Value, order: list[int]
-) -> ir.Value:
+def _rounded(builder: IRBuilder, first: Value, second: Value, order: list[int]) -> Value:
     """Round two vectors to bfloat16, and pick from their 32 numbers."""
-    both = call_llvm(builder, "llvm.x86.avx512bf16.cvtne2ps2bf16.512", _HALVES, second, first)
+    both = simd.call_llvm(builder, "llvm.x86.avx512bf16.cvtne2ps2bf16.512", _HALVES, second, first)
     both = builder.bitcast(both, ir.VectorType(ir.IntType(16), 2 * LANES))
     return builder.shuffle_vector(both, both, ir.Constant(ir.VectorType(INT, len(order)), order))
 
 
-def emit_across(builder: ir.IRBuilder, rows: list[ir.Value]) -> ir.Value:
+def emit_across(builder: IRBuilder, rows: list[Value]) -> Value:
     """Emit terms that each hold one column of DEPTH vectors."""
     if DEPTH == 1:
         return rows[0]
@@ -55,41 +46,37 @@ def emit_across(builder: ir.IRBuilder, rows: list[ir.Value]) -> ir.Value:
 
 
 def emit_store_along(
-    builder: ir.IRBuilder, targets: list[ir.Value], column: ir.Value, rows: list[ir.Value]
+    builder: IRBuilder, targets: list[Value], column: Value, rows: list[Value]
 ) -> None:
     """Write up to DEPTH vectors at `column` of rows whose terms hold neighbouring columns."""
     for place, (target, value) in enumerate(zip(targets, rows, strict=True)):
         if DEPTH == 2:
             value = _rounded(builder, rows[0], rows[-1], [place * LANES + n for n in range(LANES)])
         numbers = builder.bitcast(target, value.type.element.as_pointer())
-        builder.store(value, emit_address(builder, numbers, column, value.type), align=2)
+        builder.store(value, simd.emit_address(builder, numbers, column, value.type), align=2)
 
 
-def emit_multiply_add(
-    builder: ir.IRBuilder, left: ir.Value, right: ir.Value, sums: ir.Value
-) -> ir.Value:
+def emit_multiply_add(builder: IRBuilder, left: Value, right: Value, sums: Value) -> Value:
     """Emit `sums` plus the products of two vectors of terms."""
     if DEPTH == 1:
-        return call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, left, right, sums)
+        return simd.call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, left, right, sums)
     operands = (builder.bitcast(side, _HALVES) for side in (right, left))
-    return call_llvm(builder, "llvm.x86.avx512bf16.dpbf16ps.512", VECTOR, sums, *operands)
+    return simd.call_llvm(builder, "llvm.x86.avx512bf16.dpbf16ps.512", VECTOR, sums, *operands)
 
 
 @instruction(vector, vector, vector)
-def across(builder: ir.IRBuilder, first: ir.Value, last: ir.Value) -> ir.Value:
+def across(builder: IRBuilder, first: Value, last: Value) -> Value:
     """Return the terms of DEPTH rows, given the first and the last."""
     return emit_across(builder, [first, last])
 
 
 @instruction(types.void, floats, vector)
-def store_along(builder: ir.IRBuilder, pointer: ir.Value, value: ir.Value) -> None:
+def store_along(builder: IRBuilder, pointer: Value, value: Value) -> None:
     """Write a row of 16 numbers as terms."""
     emit_store_along(builder, [pointer], INT(0), [value])
 
 
 @instruction(vector, vector, vector, vector)
-def multiply_add(
-    builder: ir.IRBuilder, left: ir.Value, right: ir.Value, sums: ir.Value
-) -> ir.Value:
+def multiply_add(builder: IRBuilder, left: Value, right: Value, sums: Value) -> Value:
     """Return `sums` plus the products of two vectors of terms."""
     return emit_multiply_add(builder, left, right, sums)

@@ -55,4 +55,6 @@ class KernelThreads:
         kept = self._scratch.setdefault(tuple(field.shape[1] for field in blocks), [])
         while len(kept) < threads:
             kept.append(make_scratch(self._rule, dim, blocks))
+        for scratch in kept:
+            scratch.work.trial[:] = 0  # a fit that diverged may have left NaN
         return kept[:threads]

@@ -7,29 +7,22 @@ before. Rows under 16 floats use masks instead. Scratch rows lie whole vectors a
 from collections.abc import Callable
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba import types
 
+from tfw2v.engines.fused import simd, terms
 from tfw2v.engines.fused.simd import (
     FLOAT,
     INT,
     INT_VECTOR,
     LANES,
     VECTOR,
-    call_llvm,
-    emit_address,
-    emit_splat,
     floats,
     index,
     indices,
     instruction,
 )
-from tfw2v.engines.fused.terms import (
-    DEPTH,
-    FEATURES,
-    emit_across,
-    emit_multiply_add,
-    emit_store_along,
-)
+from tfw2v.engines.fused.terms import DEPTH, FEATURES
 from tfw2v.jit import cgutils
 
 # AVX-512 has registers for 32 of our vectors; AVX2 and Neon have room for 8.
@@ -43,63 +36,65 @@ _LANE_NUMBERS = ir.Constant(INT_VECTOR, list(range(LANES)))
 _number = cgutils.intp_t
 
 
-def _load(builder: ir.IRBuilder, pointer: ir.Value, offset: ir.Value) -> ir.Value:
+def _load(builder: IRBuilder, pointer: Value, offset: Value) -> Value:
     return builder.load(builder.gep(pointer, [offset]))
 
 
-def _row(builder: ir.IRBuilder, addresses: ir.Value, slot: ir.Value) -> ir.Value:
+def _row(builder: IRBuilder, addresses: Value, slot: Value) -> Value:
     return builder.inttoptr(_load(builder, addresses, slot), FLOAT.as_pointer())
 
 
 def _accumulate(
-    builder: ir.IRBuilder, sums: list[list[ir.Value]], factors: list[ir.Value], row: list[ir.Value]
+    builder: IRBuilder, sums: list[list[Value]], factors: list[Value], row: list[Value]
 ) -> None:
     """Emit sums[r][v] += factors[r] · row[v]."""
     for row_sums, factor in zip(sums, factors, strict=True):
-        spread = emit_splat(builder, factor)
+        spread = simd.emit_splat(builder, factor)
         for slot, value in zip(row_sums, row, strict=True):
-            builder.store(emit_multiply_add(builder, spread, value, builder.load(slot)), slot)
+            builder.store(terms.emit_multiply_add(builder, spread, value, builder.load(slot)), slot)
 
 
 class _Panel:
     """Emits access to some neighbouring vectors of a row."""
 
     def __init__(
-        self, builder: ir.IRBuilder, first: ir.Value, vectors: int, dim: ir.Value, *, narrow: bool
+        self, builder: IRBuilder, first: Value, vectors: int, dim: Value, *, narrow: bool
     ) -> None:
         self._builder = builder
         self.columns = [builder.add(first, _number(LANES * vector)) for vector in range(vectors)]
         self._mask = None
 
-        def lanes(comparison: str, bound: ir.Value) -> ir.Value:
-            bounds = emit_splat(builder, builder.trunc(bound, INT))
+        def lanes(comparison: str, bound: Value) -> Value:
+            bounds = simd.emit_splat(builder, builder.trunc(bound, INT))
             return builder.icmp_signed(comparison, _LANE_NUMBERS, bounds)
 
         if narrow:
             self._mask = self.fresh_lanes = lanes("<", dim)
         else:
             last = self.columns[-1], builder.sub(dim, _number(LANES))
-            self.columns[-1] = call_llvm(builder, "llvm.smin.i64", _number, *last)
+            self.columns[-1] = simd.call_llvm(builder, "llvm.smin.i64", _number, *last)
             self.fresh_lanes = lanes(">=", builder.sub(last[0], self.columns[-1]))
 
-    def load(self, row: ir.Value) -> list[ir.Value]:
-        addresses = [emit_address(self._builder, row, column) for column in self.columns]
+    def load(self, row: Value) -> list[Value]:
+        addresses = [simd.emit_address(self._builder, row, column) for column in self.columns]
         if self._mask is None:
             return [self._builder.load(address, align=4) for address in addresses]
         arguments = addresses[0], INT(4), self._mask, _ZEROS
-        return [call_llvm(self._builder, "llvm.masked.load.v16f32.p0", VECTOR, *arguments)]
+        return [simd.call_llvm(self._builder, "llvm.masked.load.v16f32.p0", VECTOR, *arguments)]
 
-    def store(self, row: ir.Value, values: list[ir.Value]) -> None:
+    def store(self, row: Value, values: list[Value]) -> None:
         for column, value in zip(self.columns, values, strict=True):
-            address = emit_address(self._builder, row, column)
+            address = simd.emit_address(self._builder, row, column)
             if self._mask is None:
                 self._builder.store(value, address, align=4)
             else:
                 arguments = value, address, INT(4), self._mask
-                call_llvm(self._builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), *arguments)
+                simd.call_llvm(
+                    self._builder, "llvm.masked.store.v16f32.p0", ir.VoidType(), *arguments
+                )
 
 
-def _for_each_panel(builder: ir.IRBuilder, dim: ir.Value, emit: Callable[[_Panel], None]) -> None:
+def _for_each_panel(builder: IRBuilder, dim: Value, emit: Callable[[_Panel], None]) -> None:
     """Emit a loop that covers a row with the widest panels that fit in the registers."""
     with builder.if_else(builder.icmp_signed("<", dim, _number(LANES))) as (narrow, wide):
         with narrow:
@@ -112,41 +107,41 @@ def _for_each_panel(builder: ir.IRBuilder, dim: ir.Value, emit: Callable[[_Panel
                     emit(_Panel(builder, at[0], vectors, dim, narrow=False))
 
 
-def _padded(builder: ir.IRBuilder, dim: ir.Value) -> ir.Value:
+def _padded(builder: IRBuilder, dim: Value) -> Value:
     return builder.and_(builder.add(dim, _number(LANES - 1)), _number(-LANES))
 
 
-def _scratch_row(builder: ir.IRBuilder, rows: ir.Value, row: ir.Value, dim: ir.Value) -> ir.Value:
+def _scratch_row(builder: IRBuilder, rows: Value, row: Value, dim: Value) -> Value:
     return builder.gep(rows, [builder.mul(row, _padded(builder, dim))])
 
 
 def _stage(
-    builder: ir.IRBuilder,
+    builder: IRBuilder,
     panel: _Panel,
-    rows: list[list[ir.Value]],
-    first: ir.Value,
-    targets: ir.Value,
-    dim: ir.Value,
+    rows: list[list[Value]],
+    first: Value,
+    targets: Value,
+    dim: Value,
 ) -> None:
     """Emit the copies of a panel of DEPTH rows, from row `first`, as terms across and along."""
     across, along = targets
     columns = [list(values) for values in zip(*rows, strict=True)]
     target = _scratch_row(builder, across, builder.udiv(first, _number(DEPTH)), dim)
-    panel.store(target, [emit_across(builder, values) for values in columns])
+    panel.store(target, [terms.emit_across(builder, values) for values in columns])
     if DEPTH > 1:  # or else the two are one
         rows = [_scratch_row(builder, along, builder.add(first, _number(r)), dim) for r in (0, 1)]
         for column, values in zip(panel.columns, columns, strict=True):
-            emit_store_along(builder, rows, column, values)
+            terms.emit_store_along(builder, rows, column, values)
 
 
 @instruction(types.void, floats, floats, indices, index, index)
 def stage_rows(
-    builder: ir.IRBuilder,
-    across: ir.Value,
-    along: ir.Value,
-    addresses: ir.Value,
-    count: ir.Value,
-    dim: ir.Value,
+    builder: IRBuilder,
+    across: Value,
+    along: Value,
+    addresses: Value,
+    count: Value,
+    dim: Value,
 ) -> None:
     """Copy the rows at `count` addresses into scratch, as terms."""
 
@@ -161,14 +156,14 @@ def stage_rows(
 
 @instruction(types.void, floats, floats, floats, floats, indices, index, index)
 def gather_tile(
-    builder: ir.IRBuilder,
-    across: ir.Value,
-    along: ir.Value,
-    weights: ir.Value,
-    source: ir.Value,
-    terms: ir.Value,
-    count: ir.Value,
-    dim: ir.Value,
+    builder: IRBuilder,
+    across: Value,
+    along: Value,
+    weights: Value,
+    source: Value,
+    terms: Value,
+    count: Value,
+    dim: Value,
 ) -> None:
     """Stage, as row r < TILE_ROWS, Σ weights[t, r] · source[t] over `count` of `terms`."""
 
@@ -193,13 +188,13 @@ def gather_tile(
 
 @instruction(types.void, indices, floats, floats, index, index, index)
 def scatter_tile(
-    builder: ir.IRBuilder,
-    addresses: ir.Value,
-    weights: ir.Value,
-    source: ir.Value,
-    low: ir.Value,
-    high: ir.Value,
-    dim: ir.Value,
+    builder: IRBuilder,
+    addresses: Value,
+    weights: Value,
+    source: Value,
+    low: Value,
+    high: Value,
+    dim: Value,
 ) -> None:
     """Add Σ weights[r, t] · source[t], over low <= t < high, to each row r < TILE_ROWS."""
     rows = [_row(builder, addresses, _number(row)) for row in range(TILE_ROWS)]
@@ -223,27 +218,27 @@ def scatter_tile(
 
 
 @instruction(types.void, floats, floats, floats, index)
-def score_tile(
-    builder: ir.IRBuilder, out: ir.Value, along: ir.Value, by_lane: ir.Value, dim: ir.Value
-) -> None:
+def score_tile(builder: IRBuilder, out: Value, along: Value, by_lane: Value, dim: Value) -> None:
     """Set out[r, lane] to the dot product of row r < SCORE_ROWS with by_lane[:, lane]."""
     rows = [_scratch_row(builder, along, _number(row), dim) for row in range(SCORE_ROWS)]
     sums = [[cgutils.alloca_once_value(builder, _ZEROS)] for _ in rows]
     terms = builder.udiv(builder.add(dim, _number(DEPTH - 1)), _number(DEPTH))
     with cgutils.for_range(builder, terms) as loop:
-        start = emit_address(builder, by_lane, builder.mul(loop.index, _number(LANES)))
+        start = simd.emit_address(builder, by_lane, builder.mul(loop.index, _number(LANES)))
         factors = [_load(builder, row, loop.index) for row in rows]
         _accumulate(builder, sums, factors, [builder.load(start, align=4)])
     for row, (slot,) in enumerate(sums):
-        builder.store(builder.load(slot), emit_address(builder, out, _number(row * LANES)), align=4)
+        builder.store(
+            builder.load(slot), simd.emit_address(builder, out, _number(row * LANES)), align=4
+        )
 
 
 @instruction(types.void, floats, floats, index)
-def transpose_tile(builder: ir.IRBuilder, out: ir.Value, source: ir.Value, width: ir.Value) -> None:
+def transpose_tile(builder: IRBuilder, out: Value, source: Value, width: Value) -> None:
     """Transpose 16 × 16 floats from rows `width` apart into contiguous rows."""
     half = LANES // 2
     rows = [
-        builder.load(emit_address(builder, source, builder.mul(_number(row), width)), align=4)
+        builder.load(simd.emit_address(builder, source, builder.mul(_number(row), width)), align=4)
         for row in range(LANES)
     ]
     interleavings = [
@@ -257,4 +252,4 @@ def transpose_tile(builder: ir.IRBuilder, out: ir.Value, source: ir.Value, width
             for order in interleavings
         ]
     for row, value in enumerate(rows):
-        builder.store(value, emit_address(builder, out, _number(row * LANES)), align=4)
+        builder.store(value, simd.emit_address(builder, out, _number(row * LANES)), align=4)

@@ -2,35 +2,12 @@
 
 import math
 
+from tfw2v.engines.fused import simd, tiles
 from tfw2v.engines.fused.logistic import logistic
 from tfw2v.engines.fused.scratch import Rows, Work
-from tfw2v.engines.fused.simd import (
-    LANES,
-    Lanes,
-    Pointer,
-    at,
-    highest_bit,
-    if_less,
-    load,
-    lowest_bit,
-    magnitude,
-    nonzero_bits,
-    prefetch,
-    root,
-    splat,
-    store,
-    total,
-)
+from tfw2v.engines.fused.simd import LANES, Lanes, Pointer, at, load, splat, store
 from tfw2v.engines.fused.terms import DEPTH, across, multiply_add, store_along
-from tfw2v.engines.fused.tiles import (
-    SCORE_ROWS,
-    TILE_ROWS,
-    gather_tile,
-    scatter_tile,
-    score_tile,
-    stage_rows,
-    transpose_tile,
-)
+from tfw2v.engines.fused.tiles import SCORE_ROWS, TILE_ROWS
 from tfw2v.engines.rule import MAX_UPDATE_NORM, Rule, Trainable
 from tfw2v.jit import compiled, inlined
 from tfw2v.sampling.blocks import BLOCK
@@ -42,7 +19,7 @@ def _prefetch_some(rows: int, work: Work) -> None:
     waiting = work.waiting[0]
     work.waiting[0] = max(waiting - rows, 0)
     for place in range(waiting - 1, work.waiting[0] - 1, -1):
-        prefetch(work.to_prefetch[place], 4 * work.dim)
+        simd.prefetch(work.to_prefetch[place], 4 * work.dim)
 
 
 @inlined
@@ -51,7 +28,7 @@ def _stage_weights(weights: Pointer, first: int, stop: int, work: Work) -> None:
         place = term * DEPTH * LANES
         weight = across(load(weights, place), load(weights, place + (DEPTH - 1) * LANES))
         store(work.weights, term * LANES, weight)
-        work.lane_masks[term] = nonzero_bits(weight)
+        work.lane_masks[term] = simd.nonzero_bits(weight)
 
 
 @compiled
@@ -65,7 +42,7 @@ def _gather(count: int, work: Work) -> None:
         _prefetch_some(3, work)
         out = at(work.lanes_across, lane // DEPTH * work.width)
         along, weights = at(work.lanes_along, lane * work.width), at(work.weights, lane)
-        gather_tile(out, along, weights, work.rows_across, work.chosen_terms, used, work.dim)
+        tiles.gather_tile(out, along, weights, work.rows_across, work.chosen_terms, used, work.dim)
 
 
 @compiled
@@ -73,8 +50,8 @@ def _add_lanes(addresses: Pointer, weights: Pointer, lanes: int, work: Work) -> 
     """Add to a tile's rows their weighted sums of the staged lanes."""
     for row in range(TILE_ROWS):
         store_along(at(work.tile_weights, row * LANES), load(weights, row * LANES))
-    low, high = lowest_bit(lanes) // DEPTH, highest_bit(lanes) // DEPTH
-    scatter_tile(addresses, work.tile_weights, work.lanes_across, low, high + 1, work.dim)
+    low, high = simd.lowest_bit(lanes) // DEPTH, simd.highest_bit(lanes) // DEPTH
+    tiles.scatter_tile(addresses, work.tile_weights, work.lanes_across, low, high + 1, work.dim)
 
 
 @inlined
@@ -86,7 +63,7 @@ def _clip_tile(weights: Pointer, lanes: int, work: Work) -> None:
         for place in range(row * work.width, (row + 1) * work.width, LANES):
             squares = squares + load(work.trial, place) * load(work.trial, place)
             store(work.trial, place, splat(0))
-        scale = splat(MAX_UPDATE_NORM / max(math.sqrt(total(squares)), MAX_UPDATE_NORM))
+        scale = splat(MAX_UPDATE_NORM / max(math.sqrt(simd.total(squares)), MAX_UPDATE_NORM))
         store(weights, row * LANES, load(weights, row * LANES) * scale)
 
 
@@ -96,8 +73,8 @@ def _lane_lengths(work: Work) -> Lanes:
         row, squares = at(work.lanes_along, lane * work.width), splat(0)
         for column in range(0, work.width // DEPTH, LANES):
             squares = multiply_add(load(row, column), load(row, column), squares)
-        work.lane_squares[lane] = total(squares)
-    return root(load(work.lane_squares, 0))
+        work.lane_squares[lane] = simd.total(squares)
+    return simd.root(load(work.lane_squares, 0))
 
 
 @compiled
@@ -110,9 +87,9 @@ def _scatter(
         lanes, may_be_long = 0, False
         for row in range(TILE_ROWS):
             weight = load(weights, row * LANES)
-            lanes |= nonzero_bits(weight)
+            lanes |= simd.nonzero_bits(weight)
             # The triangle inequality clears most updates before they are worked out.
-            may_be_long |= total(magnitude(weight) * lengths) > MAX_UPDATE_NORM
+            may_be_long |= simd.total(simd.magnitude(weight) * lengths) > MAX_UPDATE_NORM
         if may_be_long:
             _clip_tile(weights, lanes, work)
         _prefetch_some(TILE_ROWS // 2, work)
@@ -128,7 +105,7 @@ def _form_hidden(inputs: Rows, count: int, rule: Rule, work: Work) -> None:
         half, sizes = splat(0.5), splat(0)
         for slot in range(count):
             sizes = sizes + load(weights, slot * LANES)
-        share = splat(1) / if_less(sizes, half, half, sizes)  # an idle lane's size is zero
+        share = splat(1) / simd.if_less(sizes, half, half, sizes)  # an idle lane's size is zero
         for slot in range(count):
             store(inputs.shares, slot * LANES, load(weights, slot * LANES) * share)
         for first in range(0, count, SCORE_ROWS):
@@ -138,9 +115,11 @@ def _form_hidden(inputs: Rows, count: int, rule: Rule, work: Work) -> None:
     else:  # a mean of one row is that row
         for lane in range(BLOCK):
             work.lane_addresses[lane] = inputs.addresses[inputs.slots[lane]]
-        stage_rows(work.lanes_across, work.lanes_along, work.lane_addresses, BLOCK, work.dim)
+        tiles.stage_rows(work.lanes_across, work.lanes_along, work.lane_addresses, BLOCK, work.dim)
     for column in range(0, work.width // DEPTH, LANES):
-        transpose_tile(at(work.by_lane, column * LANES), at(work.lanes_along, column), work.width)
+        tiles.transpose_tile(
+            at(work.by_lane, column * LANES), at(work.lanes_along, column), work.width
+        )
 
 
 @inlined
@@ -148,7 +127,7 @@ def _stage_some(rows: Rows, first: int, stop: int, work: Work) -> Pointer:
     """Stage up to SCORE_ROWS listed rows, and return where they lie along."""
     out = at(work.rows_across, first // DEPTH * work.width)
     along = work.rows_along if DEPTH > 1 else out
-    stage_rows(out, along, at(rows.addresses, first), stop - first, work.dim)
+    tiles.stage_rows(out, along, at(rows.addresses, first), stop - first, work.dim)
     _prefetch_some(SCORE_ROWS // 2, work)
     return along
 
@@ -163,7 +142,9 @@ def update_block(
     loss, lengths = splat(0), _lane_lengths(work)
     for first in range(0, count, SCORE_ROWS):  # few enough rows to stay in the nearest cache
         stop = min(first + SCORE_ROWS, count)
-        score_tile(work.scores, _stage_some(outputs, first, stop, work), work.by_lane, work.dim)
+        tiles.score_tile(
+            work.scores, _stage_some(outputs, first, stop, work), work.by_lane, work.dim
+        )
         for slot in range(first, stop):
             place, score = slot * LANES, load(work.scores, (slot - first) * LANES)
             pair_loss, gradient = logistic(

@@ -25,6 +25,7 @@ class PatchedModel(keras.Model):
     def forget_loss_and_metrics(self) -> None:
         """Call this before `compile`, which keeps the old ones unless it is given new ones."""
         self._compile_metrics = self._compile_loss = None
+        self.runs_own_steps = False
 
     def _maybe_symbolic_build(self, iterator: object = None, data_batch: object = None) -> None:
         """Draw no batch, as Keras would under a strategy. That fails on several workers."""

@@ -4,12 +4,15 @@ import contextlib
 import math
 import time
 from collections.abc import Iterator
+from typing import Literal
 
 import keras
 import tensorflow as tf
 
 from tfw2v.engines.placement import Logs
 from tfw2v.errors import InputError
+
+Purpose = Literal["fit", "evaluate"]
 
 _LOWEST_DECAY = 1e-4  # as in the C tool
 _EVALUATION_PASS = 2**32
@@ -25,37 +28,27 @@ class PassCounter:
 
     def __init__(self) -> None:
         self.drawn = self._drawn_outside_fits = 0
-        self._is_fitting = self._is_evaluating = False
+        self._purpose: Purpose | None = None
 
     def next(self) -> int:
         """Number a new pass. Evaluations all draw alike, so that they compare."""
-        if self._is_evaluating:
-            return _EVALUATION_PASS
         number = self.drawn + self._drawn_outside_fits
-        if self._is_fitting:
+        if self._purpose == "fit":
             self.drawn += 1
-        else:  # a look at a dataset must not change the next fit
+        elif self._purpose is None:  # a look at a dataset must not change the next fit
             self._drawn_outside_fits += 1
-        return number
+        return _EVALUATION_PASS if self._purpose == "evaluate" else number
 
     @contextlib.contextmanager
-    def fitting(self, first_epoch: int) -> Iterator[None]:
-        """Count the passes that start inside the block."""
-        self.drawn, self._drawn_outside_fits = max(self.drawn, first_epoch), 0
-        self._is_fitting = True
+    def drawing_to(self, purpose: Purpose, first_epoch: int = 0) -> Iterator[None]:
+        """Say what the passes that start inside the block are for."""
+        if purpose == "fit":
+            self.drawn, self._drawn_outside_fits = max(self.drawn, first_epoch), 0
+        before, self._purpose = self._purpose, purpose
         try:
             yield
         finally:
-            self._is_fitting = False
-
-    @contextlib.contextmanager
-    def evaluating(self) -> Iterator[None]:
-        """Mark the passes that start inside the block as evaluations."""
-        self._is_evaluating = True
-        try:
-            yield
-        finally:
-            self._is_evaluating = False
+            self._purpose = before
 
 
 class Schedule:

@@ -207,9 +207,9 @@ class Word2Vec(PatchedModel):
         self.forget_loss_and_metrics()
         if is_bare and self.description.objective.runs_on_engines:
             self.method = EngineTraining(self, optimizer, jit_compile, **keywords)
+            self.runs_own_steps = True
         else:
             self.method = StockTraining(self, optimizer, loss, jit_compile, **keywords)
-        self.runs_own_steps = isinstance(self.method, EngineTraining)
         self.optimizer.build(self.trainable_variables)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
@@ -234,7 +234,10 @@ class Word2Vec(PatchedModel):
             given.setdefault("steps_per_epoch", len(data))  # or it opens two iterators an epoch
         words_per_step = origin.corpus.tokens_read / len(data) if origin else np.nan
         ours = [FollowFit(words_per_step), StopOnDivergence()]
-        with self.placement.noticing_failure(), self.passes.fitting(given.get("initial_epoch", 0)):
+        with (
+            self.placement.noticing_failure(),
+            self.passes.drawing_to("fit", given.get("initial_epoch", 0)),
+        ):
             ours = self.method.callbacks(ours, origin.corpus if origin else None)
             return super().fit(**given | {"callbacks": [*ours, given.get("callbacks") or []]})
 
@@ -243,7 +246,7 @@ class Word2Vec(PatchedModel):
         given = usable_keywords(super().evaluate, arguments, keywords, self.description.objective)
         with (
             self.placement.noticing_failure(),
-            (self._prepare(given["x"]) or self).passes.evaluating(),
+            (self._prepare(given["x"]) or self).passes.drawing_to("evaluate"),
         ):
             return super().evaluate(**given)
 

@@ -115,3 +115,47 @@ def test_saved_subwords_keep_their_meaning():
         np.testing.assert_allclose(
             vectors[["king", "kings", "国王"]], [[41.27273], [45.92857], [37.0]], rtol=1e-6
         )
+
+
+@pytest.mark.parametrize(
+    "part", ["vectors", "output_vectors", "counts", "inverse_lengths", "model"]
+)
+def test_a_half_copied_model_is_damaged(model_folder, part):
+    shutil.copytree(model_folder, "m")
+    path = next(Path("m").glob(f"{part}.*"))
+    path.write_bytes(path.read_bytes()[:-99] + bytes(99))
+    for load in tfw2v.load_vectors, tfw2v.load_model:
+        with pytest.raises(tfw2v.InputError, match="m is damaged"):
+            load("m")
+
+
+def test_a_half_copied_model_of_format_1_is_damaged():
+    shutil.copytree(Path(__file__).parent / "fixtures/format-1.model", "m")
+    path = next(Path("m").glob("vectors.*"))
+    path.write_bytes(path.read_bytes()[:-12] + bytes(12))
+    with pytest.raises(tfw2v.InputError, match="m is damaged"):
+        tfw2v.load_vectors("m")
+
+
+def test_an_intact_model_is_never_called_damaged(model_folder, monkeypatch):
+    tfw2v.save_model(tfw2v.Word2Vec(tfw2v.Vocabulary(["a"], [1]), subwords=True), "zeros")
+    assert not tfw2v.load_vectors("zeros", output_vectors=True).vectors.any()
+    shutil.copytree(model_folder, "m")
+    manifest = json.loads(MODEL.manifest("m").read_text())
+    for later in {"momentum": 0.9}, {"objective": "contrastive"}:
+        MODEL.manifest("m").write_text(
+            json.dumps(manifest | {"options": manifest["options"] | later})
+        )
+        with pytest.raises(tfw2v.InputError, match=r"^m is from a newer release"):
+            tfw2v.load_vectors("m")
+    monkeypatch.setattr("tfw2v.machine.usable_memory", lambda: 1000)
+    with pytest.raises(tfw2v.InputError, match=r"^80 rows .* of memory"):
+        tfw2v.load_model(model_folder)
+
+
+def test_the_draft_of_a_killed_write_goes_and_a_live_one_stays():
+    Path(".draft-0123abcd-killed.txt").write_text("half")
+    with files.writing("slow.txt") as slow:
+        tfw2v.WordVectors(["a"], [[1]]).save_word2vec_format("v.txt")
+        slow.write(b"whole")
+    assert sorted(os.listdir()) == ["slow.txt", "v.txt"]

@@ -12,6 +12,10 @@ class InputError(Tfw2vError, ValueError):
     """A bad option, argument or file."""
 
 
+class NewerVersionError(InputError):
+    """Something was saved by a later release."""
+
+
 class DivergenceError(Tfw2vError, ArithmeticError):
     """Training ran away, and the weights are of no use."""
 

@@ -1,65 +1,26 @@
-"""Opening files that may be compressed, and writing files so that a crash loses nothing."""
+"""Writing files so that a crash, or a second process, loses nothing."""
 
-import bz2
 import contextlib
+import errno
 import fcntl
-import gzip
-import lzma
 import os
 import re
 import secrets
 import shlex
 import tempfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+from tfw2v.archives import PathLike as PathLike
+from tfw2v.archives import compressing
 from tfw2v.errors import InputError
 
-PathLike = str | os.PathLike[str]
-
-_COMPRESSED: dict[str, Callable[[IO[bytes], str], Any]] = {
-    ".gz": lambda stream, mode: gzip.GzipFile("", mode, 6, stream, mtime=0),
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
 _COPY_COMMANDS = {
     "gs": "gcloud storage cp --recursive",
     "s3": "aws s3 cp --recursive",
     "hdfs": "hdfs dfs -put",
 }
-
-
-def format_suffix(name: PathLike) -> str:
-    """Return the suffix that tells a file's format: ".csv" for "Reviews.CSV.gz"."""
-    path = Path(os.fspath(name).lower())
-    return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix
-
-
-def through_compression(stream: IO[bytes], name: PathLike, mode: str) -> IO[bytes]:
-    """Wrap a stream in the compression that `name` ends in, if any."""
-    suffix = Path(name).suffix.lower()
-    return _COMPRESSED[suffix](stream, mode) if suffix in _COMPRESSED else stream
-
-
-@contextlib.contextmanager
-def naming_damage(name: PathLike) -> Iterator[None]:
-    """Say which file it was when a decompressor gives up."""
-    try:
-        yield
-    except (EOFError, OSError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise InputError(f"{name} is cut off or damaged: {error}") from error
-
-
-@contextlib.contextmanager
-def reading(path: PathLike) -> Iterator[IO[bytes]]:
-    """Open a file's bytes, decompressed."""
-    with open(path, "rb") as raw, naming_damage(path), through_compression(raw, path, "rb") as file:
-        yield file
 
 
 def require_local(path: PathLike) -> None:
@@ -76,12 +37,28 @@ def require_local(path: PathLike) -> None:
         )
 
 
+def nearest_existing(path: Path) -> Path:
+    """Return the path, or else the closest folder above it that exists."""
+    return next(filter(os.path.lexists, (path.absolute(), *path.absolute().parents)))
+
+
+@contextlib.contextmanager
+def naming_tmpdir() -> Iterator[None]:
+    """Say where the disk is that a nameless temporary file has filled."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        remedy = f"{error.strerror}; set TMPDIR to a folder with room for temporary files"
+        raise OSError(error.errno, remedy, tempfile.gettempdir()) from error
+
+
 def require_writable(folder: PathLike) -> None:
     """Refuse a folder in which files could not be made, whether or not it exists yet."""
     require_local(folder)
-    path = Path(folder).absolute()
     try:
-        tempfile.TemporaryFile(dir=next(filter(os.path.lexists, (path, *path.parents)))).close()
+        tempfile.TemporaryFile(dir=nearest_existing(Path(folder))).close()
     except OSError as error:
         raise InputError(f"cannot write {folder}: {error.strerror}") from error
 
@@ -107,6 +84,42 @@ def locked(folder: Path, mode: int) -> Iterator[None]:
         os.close(descriptor)
 
 
+def _try_lock(file: IO[bytes]) -> bool | None:
+    """Take a lock that ends with the process. None means that the file system has no locks."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return False if isinstance(error, BlockingIOError) else None
+    return True
+
+
+@contextlib.contextmanager
+def claiming(output: PathLike) -> Iterator[None]:
+    """Be the only run that works towards an output, or refuse at once."""
+    target = Path(output).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock = target.with_name(f".{target.name}.lock")
+    while True:
+        with lock.open("ab") as file:
+            if _try_lock(file) is False:
+                raise InputError(
+                    f"another run is writing {output}; wait for it, or pick another path"
+                )
+            if os.fstat(file.fileno()).st_nlink:  # or the last holder has just removed this one
+                try:
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)
+                return
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(".draft-" + "[0-9a-f]" * 8 + "-*"):
+        with contextlib.suppress(OSError), draft.open("r+b") as file:
+            if _try_lock(file):
+                draft.unlink()
+
+
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a name to write to, which replaces `path` only if the block succeeds."""
@@ -117,12 +130,14 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".draft-{secrets.token_hex(4)}-{target.name}")
     try:
-        draft.touch()
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        yield draft
-        sync(draft)
-        draft.replace(target)
+        _remove_abandoned_drafts(target.parent)
+        with draft.open("wb") as claim:
+            _try_lock(claim)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield draft
+            sync(draft)
+            draft.replace(target)
         sync(target.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
@@ -136,6 +151,6 @@ def writing(path: PathLike) -> Iterator[IO[bytes]]:
     with (
         replacing(path) as draft,
         draft.open("wb") as raw,
-        through_compression(raw, path, "wb") as file,
+        compressing(raw, path) as file,
     ):
         yield file

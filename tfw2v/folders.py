@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, NewerVersionError
 from tfw2v.files import PathLike, locked, replacing, require_local, require_writable, sync
 
 Parts = dict[str, Any]
 """JSON values and arrays, by name."""
+
+_BLOCK = 1 << 16
 
 # Only files with such a name are ever deleted.
 _OUR_FILE = re.compile(r"\w+\.tfw2v-[0-9a-f]{8}\.(npy|json)|\.draft-[0-9a-f]{8}-\w+\.json")
@@ -35,9 +37,29 @@ def _write_part(path: Path, value: object) -> None:
     sync(path)
 
 
+def _landmark(array: np.ndarray) -> list[int]:
+    """Return the place and the value of an array's last byte that is not zero, or nothing.
+
+    A copy that was broken off may have the full size, but it has zeros from some place on.
+    """
+    data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    for end in range(len(data), 0, -_BLOCK):
+        if (block := data[max(end - _BLOCK, 0) : end]).any():
+            place = end - len(block) + int(np.flatnonzero(block)[-1])
+            return [place, int(data[place])]
+    return []
+
+
+def _require_landmarks(saved: Parts) -> None:
+    for part, landmark in saved.get("landmarks", {}).items():
+        data = saved[part].reshape(-1).view(np.uint8)
+        if landmark and data[landmark[0] : landmark[0] + 1].tolist() != landmark[1:]:
+            raise ValueError(f"its {part} end early, as after a copy that was broken off")
+
+
 def _read_part(path: Path) -> Any:
     if path.suffix == ".npy":
-        return np.load(path, mmap_mode="r", allow_pickle=False).view(np.ndarray)
+        return np.lib.format.open_memmap(path, "r").view(np.ndarray)
     import orjson  # here, so that a host without it can still run the benchmarks' steps
 
     return orjson.loads(path.read_bytes())
@@ -61,6 +83,10 @@ class FolderFormat:
             return None
         ours = isinstance(manifest, dict) and manifest.get("format") == f"tfw2v-{self.kind}"
         return manifest if ours else None
+
+    def settings(self, folder: PathLike) -> Parts:
+        """Return a folder's manifest, or nothing if it is not one of this kind."""
+        return self._read_manifest(folder) or {}
 
     def holds(self, folder: PathLike) -> bool:
         """Tell whether `folder` is a complete folder of this kind."""
@@ -86,6 +112,9 @@ class FolderFormat:
             for part, value in parts.items()
         }
         manifest = {"format": f"tfw2v-{self.kind}", "version": self.version, "files": names}
+        manifest["landmarks"] = {
+            k: _landmark(v) for k, v in parts.items() if isinstance(v, np.ndarray)
+        }
         with locked(folder, fcntl.LOCK_EX):
             self._sweep(folder)
             try:
@@ -107,7 +136,7 @@ class FolderFormat:
             folder.rmdir()
 
     def _sweep(self, folder: Path) -> None:
-        in_use = (self._read_manifest(folder) or {}).get("files", {}).values()
+        in_use = self.settings(folder).get("files", {}).values()
         for name in os.listdir(folder):
             if _OUR_FILE.fullmatch(name) and name not in in_use:
                 (folder / name).unlink()
@@ -121,17 +150,22 @@ class FolderFormat:
         with locked(Path(path), fcntl.LOCK_SH):
             manifest = self._read_manifest(path)
             if manifest is None:
-                raise InputError(
-                    f"{path} is not a tfw2v {self.kind}: it has no readable {self.kind}.json"
+                is_ours = self.manifest(path).exists() and any(
+                    map(_OUR_FILE.fullmatch, os.listdir(path))
                 )
-            if manifest.get("version") not in range(1, self.version + 1):
-                raise InputError(
-                    f"{path} has format version {manifest.get('version')}, and this tfw2v "
-                    f"reads up to version {self.version}; upgrade tfw2v"
-                )
+                what = "damaged" if is_ours else f"not a tfw2v {self.kind}"
+                raise InputError(f"{path} is {what}: it has no readable {self.kind}.json")
             try:
+                if manifest.get("version") not in range(1, self.version + 1):
+                    raise NewerVersionError(f"it has format version {manifest.get('version')}")
                 names = manifest["files"].items()
-                yield manifest | {part: _read_part(Path(path, Path(n).name)) for part, n in names}
+                saved = manifest | {part: _read_part(Path(path, Path(n).name)) for part, n in names}
+                _require_landmarks(saved)
+                yield saved
+            except NewerVersionError as error:
+                raise InputError(
+                    f"{path} is from a newer release: {error}; upgrade tfw2v"
+                ) from None
             except (FileNotFoundError, EOFError, ValueError, KeyError, TypeError) as error:
                 reason = f"it lacks {error}" if isinstance(error, KeyError) else error
                 raise InputError(f"{path} is damaged: {reason}") from error

@@ -8,9 +8,9 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sized
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, NewerVersionError
 
 LONGEST_SPELLING = 24
 """A word's n-grams come from this many of its first characters."""
@@ -74,6 +74,16 @@ class Options:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
+
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Invert `as_dict`. An option or a choice that we do not know is from a later release."""
+        kinds = {field.name: field.type for field in dataclasses.fields(cls)}
+        for name, value in saved.items():
+            is_choice = typing.get_origin(kinds.get(name)) is Literal
+            if name not in kinds or (is_choice and value not in typing.get_args(kinds[name])):
+                raise NewerVersionError(f"it has the option {name}={value!r}")
+        return cls(**saved)
 
     def as_dict(self) -> dict[str, Any]:
         """Return the options as keywords."""
@@ -154,7 +164,7 @@ class WordListOptions(Options):
     user_dict: Path | None = option(
         None, "Keep these words whole; in jieba's format.", also=Iterable | PathLike
     )
-    list_encoding: str | None = option(None, "Encoding of those two, if not --encoding.")
+    list_encoding: str = option("utf-8", "Encoding of those two files.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -205,8 +215,12 @@ class PhraseOptions(Options):
 class VocabularyOptions(Options):
     """Which words get a vector."""
 
-    min_count: int = option(5, "Drop words that occur fewer times than this.", 1)
+    min_count: int = option(5, "Drop words that occur fewer times than this.", 0)
     max_vocab: int | None = option(None, "Keep only this many of the most frequent words.", 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "min_count", max(self.min_count, 1))  # 0 is usual in gensim
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

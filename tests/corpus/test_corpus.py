@@ -77,3 +77,14 @@ def test_damaged_corpus_folder_is_refused(corpus, part, place, value):
     np.load(next(Path("c").glob(f"{part}.*")), "r+")[place] = value
     with pytest.raises(tfw2v.InputError, match="do not fit"):
         tfw2v.Corpus.load("c")
+
+
+def test_min_count_zero_keeps_every_word():
+    assert tfw2v.Corpus.from_sentences([["a", "b"]], min_count=0).vocabulary.limits.min_count == 1
+
+
+def test_sentences_that_were_never_split_get_a_message(caplog):
+    with pytest.raises(tfw2v.InputError, match="look like whole sentences, such as 'the cat sat'"):
+        tfw2v.Corpus.from_sentences([["the cat sat", "the dog ran"]], min_count=1)
+    assert len(tfw2v.Corpus.from_sentences([["red toy car", "big tea pot"]] * 5)) == 10
+    assert "Unless they are items" in caplog.text

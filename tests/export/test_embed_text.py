@@ -76,6 +76,24 @@ def test_embed_text_is_the_sentence_vector(name):
     assert lookup["found"] == [word in vectors for word in words]
 
 
+@pytest.mark.parametrize("name", ["plain", "items"])
+def test_a_large_request_is_read_a_slice_at_a_time(name, monkeypatch):
+    vectors, sizes = vectors_for(name), []
+    graph = Signatures(vectors, ExportOptions())
+
+    def noting(texts, cut=graph.tokens):
+        tf.numpy_function(sizes.append, [tf.reduce_sum(tf.strings.length(texts))], [])
+        return cut(texts)
+
+    noting.boundary = getattr(graph.tokens, "boundary", None)
+    monkeypatch.setattr(graph, "tokens", noting)
+    texts = ["", TEXTS[0] * 1500 + TEXTS[3] * 3000, *[TEXTS[1], TEXTS[3]] * 900, ""]
+    reply = graph.trace()["embed_text"](texts=tf.constant(texts))
+    np.testing.assert_allclose(reply["vectors"], vectors.sentence_vectors(texts), atol=2e-5)
+    assert len(sizes) > 4
+    assert max(sizes) < 90_000
+
+
 # Arbitrary characters seldom meet in a way that a rule cares about, so these are mixed in.
 TRICKY = [
     *"aIıİΣΟßẞ ,.'’_\"<>/=&#;+-0²①ﬁＡ\t\r\n\0\x1b\u200b\u200c\u200d\u00ad\ue001\ue002بर",

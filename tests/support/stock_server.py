@@ -19,13 +19,13 @@ OPS = frozenset(
     GatherNd GatherV2 Greater GreaterEqual Identity If IsFinite Less LessEqual LogicalAnd
     LogicalNot LogicalOr LookupTableExportV2 LookupTableFindV2 LookupTableImportV2 LowerBound
     MatMul Max Maximum MergeV2Checkpoints Minimum Mul MutableHashTableV2 Neg NoOp NotEqual Pack
-    PadV2 PartitionedCall Placeholder Pow Prod RaggedRange RaggedTensorToTensor Range
+    Pad PadV2 PartitionedCall Placeholder Pow Prod RaggedRange RaggedTensorToTensor Range
     ReadVariableOp Reshape RestoreV2 SaveV2 Select SelectV2 Shape ShardedFilename Size
     SparseSegmentMeanWithNumSegments SparseSegmentSumWithNumSegments Split Sqrt Squeeze
     StatefulPartitionedCall StatelessWhile StaticRegexFullMatch StaticRegexReplace StridedSlice
-    StringJoin StringLength StringSplitV2 Sub Substr Sum TensorScatterMax TensorScatterUpdate
-    Tile TopKV2 Transpose
-    UnicodeDecode UnicodeEncode UnicodeTranscode Unique Unpack UnsortedSegmentJoin
-    UnsortedSegmentMax UnsortedSegmentMin VarHandleOp Where While ZerosLike
+    StringJoin StringLength StringSplitV2 Sub Substr Sum TensorScatterAdd TensorScatterMax
+    TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode UnicodeEncode UnicodeTranscode Unique
+    Unpack UnsortedSegmentJoin UnsortedSegmentMax UnsortedSegmentMin UpperBound VarHandleOp Where
+    While ZerosLike
     """.split()  # noqa: SIM905
 )

@@ -1,13 +1,16 @@
 import errno
 import os
+import shutil
 import signal
 from pathlib import Path
 
 import keras
+import numpy as np
 import pytest
 
 import tfw2v
 from tests.support.corpora import planted_clusters
+from tests.support.processes import run_python
 from tfw2v import folders
 
 RUN = {"dim": 8, "epochs": 3, "threads": 1, "seed": 7}
@@ -96,3 +99,77 @@ def test_full_disk_leaves_the_last_checkpoint(corpus, interrupted, monkeypatch):
         tfw2v.train(corpus, "m.w2v", resume=True, checkpoint_seconds=0, **RUN)
     assert stored("m.w2v.checkpoint") == interrupted
     assert sorted(os.listdir("m.w2v.checkpoint")) == files
+
+
+def test_a_failed_checkpoint_warns_and_training_goes_on(corpus, monkeypatch, caplog):
+    def full_for_checkpoints(path, sync=folders.sync):
+        if "checkpoint" in str(path):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        sync(path)
+
+    monkeypatch.setattr(folders, "sync", full_for_checkpoints)
+    model = tfw2v.train(corpus, "m.w2v", checkpoint_seconds=0, **RUN)
+    assert "Could not write the checkpoint" in caplog.text
+    assert stored("m.w2v") == [table.tobytes() for table in model.get_weights()]
+
+
+def test_what_would_fail_after_training_is_refused_before(corpus, monkeypatch):
+    trains = keras.callbacks.LambdaCallback(on_train_begin=lambda _: pytest.fail("it trains"))
+    Path("logs").mkdir()
+    Path("logs/projector_config.pbtxt").write_text("someone else's")
+    with pytest.raises(tfw2v.InputError, match="other embeddings"):
+        tfw2v.train(corpus, logdir="logs", callbacks=[trains])
+    usage = shutil.disk_usage(".")._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(tfw2v.InputError, match="MB free"):
+        tfw2v.train(corpus, "m", callbacks=[trains])
+
+
+@pytest.mark.parametrize(
+    ("number", "stop"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+)
+def test_a_signal_in_the_last_save_takes_effect_after_it(corpus, monkeypatch, number, stop):
+    def sync(path):
+        if Path(path).name.startswith("words"):
+            os.kill(os.getpid(), number)
+
+    monkeypatch.setattr(folders, "sync", sync)
+    with pytest.raises(stop):
+        tfw2v.train(corpus, "m.w2v", **RUN)
+    assert os.listdir() == ["m.w2v"]
+    assert tfw2v.load_model("m.w2v").progress.epochs == 3
+
+
+def test_a_second_run_on_one_output_is_refused_and_a_killed_one_is_no_bar(corpus, cluster_file):
+    def second_run(batch, logs):
+        with pytest.raises(tfw2v.InputError, match="another run is writing"):
+            tfw2v.train("missing.txt", "link")
+
+    Path("link").symlink_to("m.w2v")
+    killed = (
+        "import keras, os, sys, tfw2v\n"
+        "die = keras.callbacks.LambdaCallback(on_train_begin=lambda _: os._exit(0))\n"
+        "tfw2v.train(sys.argv[1], 'm.w2v', callbacks=[die])"
+    )
+    run_python("-c", killed, cluster_file)
+    tfw2v.train(
+        corpus, "m.w2v", callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=second_run)], **RUN
+    )
+    assert sorted(os.listdir()) == ["link", "m.w2v"]
+
+
+@pytest.mark.parametrize("output", ["m", "other"])
+def test_repeating_a_finished_run_changes_nothing(corpus, output):
+    tfw2v.train(corpus, "m", **RUN)
+    more, again = (
+        planted_clusters(1, clusters=9, sentences=300),
+        {"start_from": "m", "resume": True},
+    )
+    first = tfw2v.train(more, output, **again)
+    files = sorted(os.listdir(output))
+    second = tfw2v.train(more, output, **again)
+    assert sorted(os.listdir(output)) == files
+    np.testing.assert_array_equal(second.get_weights(), first.get_weights())
+    assert second.vocabulary.counts.sum() == 63_000
+    tfw2v.train(more[:200], output, **again)
+    assert sorted(os.listdir(output)) != files

@@ -69,3 +69,22 @@ def test_a_small_addition_gets_few_epochs(model_folder, sentences, epochs):
         old, sentences = tfw2v.WordVectors(old.vocabulary.words, old.vectors.vectors), 100
     model = tfw2v.train(planted_clusters(1, sentences=sentences), start_from=old)
     assert len(model.history.epoch) == epochs
+
+
+def test_drift_refuses_models_that_share_no_space(corpus, model_folder):
+    old = tfw2v.load_vectors(model_folder)
+    for options in {"dim": 16, "seed": 2}, {"dim": 8}:
+        with pytest.raises(tfw2v.InputError, match="share no space"):
+            tfw2v.drift(old, tfw2v.train(corpus, sample=0, epochs=5, **options).vectors)
+    assert (
+        0
+        < tfw2v.drift(old, tfw2v.train(TWO_MORE_CLUSTERS, start_from=model_folder).vectors).mean
+        < 0.5
+    )
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_vectors_to_start_from_may_be_in_the_texts_encoding(tmp_path, encoding):
+    (tmp_path / "a.txt").write_text("今天 天气\n" * 9, "gbk")
+    (tmp_path / "v.vec").write_text("1 2\n明天 1 2", encoding)
+    assert "明天" in tfw2v.train("a.txt", start_from="v.vec", encoding="gbk", epochs=1).vocabulary

@@ -68,3 +68,13 @@ def test_broken_line_is_named():
     Path("q.txt").write_text(": s\na b c d\na b c\n")
     with pytest.raises(tfw2v.InputError, match="line 3"):
         tfw2v.evaluate(OURS, "q.txt")
+
+
+def test_pairs_may_have_further_columns(tmp_path):
+    vectors = tfw2v.WordVectors(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    (tmp_path / "pairs.csv").write_text("one,two,mean,spread\na,b,8,0.5\na,c,1.5,2\n")
+    score = tfw2v.evaluate(vectors, "pairs.csv")
+    assert (score.measure, score.value, score.covered) == ("spearman", pytest.approx(1), 2)
+    (tmp_path / "pairs.csv").write_text("a,b,8,5\na,c,1,5\n")
+    with pytest.raises(tfw2v.InputError, match="line 1"):
+        tfw2v.evaluate(vectors, "pairs.csv")

@@ -1,3 +1,7 @@
+import io
+import pickle
+import tarfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +100,11 @@ def test_odd_words():
         ("v.bin", b"1 999999\na " + ROW, "vector 1: it is cut off"),
         ("v.bin", "2 2\na 1.5 2.5\nb 1.5 2.5\n", "is text"),
         ("vectors", b"1 2\na " + ROW + b"\n", "--binary"),
+        ("v.tsv", "0.5\t-1e-3\t2\n1.5\t0.25\t3\n", "a table of numbers"),
+        ("edges.txt", "1 2 7\n2 3 1\n", "a table of numbers"),
+        ("counts.txt", "the 90\nof 40\n", "one number for each word"),
+        ("v.bin", b"2 1\na " + ROW + b"b " + ROW, "its header is wrong"),
+        *(("v.model", pickle.dumps(KeyedVectors(1), n), "pickle.*save_word2vec") for n in range(6)),
     ],
 )
 def test_broken_files_are_named_with_the_place(name, data, message):
@@ -108,3 +117,68 @@ def test_failed_write_keeps_the_old_file():
     with pytest.raises(tfw2v.InputError, match="NaN"):
         tfw2v.WordVectors(["a"], [[np.nan]]).save_word2vec_format("v.txt")
     assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+GENSIM_WORDS = [
+    " ",
+    "\t",
+    "\n",
+    "\r\n",
+    "  ",
+    "end\r",
+    "new york",
+    "a b c",
+    "one two",
+    "中 文",
+    "的",
+]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.permutations([*GENSIM_WORDS, "x", "y"]), st.sampled_from([10, 100]), st.integers(0, 999))
+def test_words_of_white_space_that_gensim_wrote_load_exactly(words, dim, seed):
+    ours, theirs = twins(words, dim, seed)
+    theirs.save_word2vec_format("v.bin", binary=True)
+    rows = (f"{word} ".encode() + theirs[word].tobytes() + b"\n" for word in words)
+    Path("c-tool.bin").write_bytes(b"".join([f"{len(words)} {dim}\n".encode(), *rows]))
+    for name in "v.bin", "c-tool.bin":
+        got = tfw2v.load_vectors(name)
+        assert got.index_to_key == words
+        np.testing.assert_array_equal(got.vectors, ours.vectors)
+
+
+def test_the_same_in_text():
+    ours, theirs = twins([word for word in GENSIM_WORDS if word != "  "])
+    theirs.save_word2vec_format("v.txt")
+    got = tfw2v.load_vectors("v.txt")
+    assert got.index_to_key == ours.index_to_key
+    np.testing.assert_array_equal(got.vectors, ours.vectors)
+
+
+def test_odd_words_across_many_chunks():
+    ours, theirs = twins(
+        [f"w {number}" if number % 3 else f"w{number}" for number in range(9000)], 50
+    )
+    theirs.save_word2vec_format("v.bin", binary=True)
+    assert tfw2v.load_vectors("v.bin").index_to_key == ours.index_to_key
+
+
+def test_a_short_word_cut_in_a_character_and_ids_as_words():
+    assert list(load("v.txt", b"1 2\n" + "ねこ".encode()[:-1] + b" 1 2")) == ["ね"]
+    assert list(load("v.txt", "17 0.5 1\n4 1 2")) == ["17", "4"]
+
+
+def test_vectors_in_archives():
+    data = b"1 2\na " + ROW
+    with zipfile.ZipFile("v.zip", "w") as archive, tarfile.open("v.tar.gz", "w:gz") as tar:
+        for name in "README.txt", "model.bin":
+            archive.writestr(name, data)
+            (member := tarfile.TarInfo(name)).size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    assert [tfw2v.load_vectors(name)["a"].tolist() for name in ("v.zip", "v.tar.gz")] == [
+        [1, 2]
+    ] * 2
+    with zipfile.ZipFile("v.zip", "a") as archive:
+        archive.writestr("other.txt", data)
+    with pytest.raises(tfw2v.InputError, match=r"2 files \(model.bin, other.txt\)"):
+        tfw2v.load_vectors("v.zip")

@@ -13,6 +13,7 @@ import typer
 import tfw2v
 from tfw2v.cli.flags import target_option, with_options
 from tfw2v.cli.terminal import say, start_tensorflow
+from tfw2v.files import claiming
 from tfw2v.machine import has_nvidia_gpu, usable_cores
 from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, ModelOptions, parse
 
@@ -86,6 +87,9 @@ def train(
 
     parse(options, *TRAIN_GROUPS)
     MODEL.check_target(output)
+    if "TF_CONFIG" not in os.environ:  # refuse a busy output before TensorFlow loads
+        with claiming(output):
+            pass
     names = _checked_inputs(inputs)
     with _compiling_meanwhile(options) as wait:
         gpus = options.get("engine") != "fused" or options.get("all_gpus", False)

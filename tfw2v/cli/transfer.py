@@ -23,7 +23,7 @@ def convert(
     **options: Any,
 ) -> None:
     """Write vectors as word2vec binary (.bin) or text (.txt, .vec), compressed if so named."""
-    from tfw2v.files import format_suffix
+    from tfw2v.archives import format_suffix
     from tfw2v.vectors.formats.readers import is_word2vec_file
     from tfw2v.vectors.formats.writers import is_binary
 

@@ -1,5 +1,7 @@
 """From a stream of tokens to a vocabulary, and to ids on disk."""
 
+import itertools
+import logging
 import tempfile
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
@@ -8,6 +10,7 @@ import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
+from tfw2v.files import naming_tmpdir
 from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
 from tfw2v.text.phrases.phrases import Phrases
 from tfw2v.text.tokens.cutting import Cutter
@@ -61,11 +64,14 @@ class CorpusBuilder:
         """Build from lists of tokens."""
         return self._build(number_sentences(sentences, self._tokens, self.tokenizer.normalize))
 
+    @naming_tmpdir()
     def _build(self, chunks: Iterable[np.ndarray]) -> CorpusFields:
         tokens, phrases = self._tokens, self._phrases
         spool = Spool(chunks, tokens)
         if not spool.counts.any():
             raise InputError("the corpus is empty: it holds no words")
+        if not (self.tokenizer.options.separator or self.tokenizer.user_dict):
+            _require_split(tokens, spool.counts)
         if phrases.passes:
             spool = Spool(phrases.apply_numbers(spool, tokens), tokens)
         elif self._learning:
@@ -110,6 +116,20 @@ def _require_folded(known: Vocabulary) -> None:
             f"the vectors have capitals, as in {cased[0]!r}; pass --tokenizer whitespace to match "
             "them, or --tokenizer words to train lower-case words beside them"
         )
+
+
+def _require_split(tokens: Numbering, counts: np.ndarray) -> None:
+    """Notice tokens that are whole sentences. Items' names hold spaces too, but they recur."""
+    sample = list(itertools.islice(tokens, 1000))
+    unsplit = [token for token in sample if len(token.split()) > 2]
+    if len(unsplit) > 0.8 * len(sample):
+        message = (
+            f"the tokens look like whole sentences, such as {unsplit[0]!r:.40}; split each into "
+            "a list of words, or pass the texts to tfw2v.Corpus.from_texts"
+        )
+        if counts.sum() < 1.5 * np.count_nonzero(counts):
+            raise InputError(message)
+        logging.getLogger(__name__).warning("Unless they are items, %s", message)
 
 
 def _require_unicode(words: list[str]) -> None:

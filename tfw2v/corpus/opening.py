@@ -53,6 +53,7 @@ def _from_names(names: list[Any], known: Vocabulary | None, options: dict[str, A
 
 
 def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) -> Corpus:
+    options = options | ({"min_count": 1} if options.get("min_count") == 0 else {})
     settings = corpus.vocabulary.settings()
     made = settings | {"phrases": bool(settings["phrases"])}
     if fixed := [name for name, value in options.items() if value not in (made.get(name), "auto")]:

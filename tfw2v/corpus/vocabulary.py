@@ -170,7 +170,7 @@ class Vocabulary:
             parts["counts"],
             tokenizer,
             phrases,
-            VocabularyOptions(**parts["limits"]),
+            VocabularyOptions.from_saved(parts["limits"]),
         )
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from tfw2v.distributed.listening import Resolver, WorkerPort
 from tfw2v.errors import InputError
-from tfw2v.gpus import take_memory_as_needed
+from tfw2v.runtime import prepare_tensorflow
 
 
 def reclaim_sigterm() -> None:
@@ -32,6 +32,14 @@ def _read_config() -> Resolver | None:
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"cannot use TF_CONFIG: {error}") from error
     return resolver
+
+
+def is_chief_task() -> bool:
+    """Tell from TF_CONFIG alone whether this process is the one that will write."""
+    if not (resolver := _read_config()):
+        return True
+    first_job = "chief" if "chief" in resolver.cluster_spec().jobs else "worker"
+    return (resolver.task_type, resolver.task_id or 0) == (first_job, 0)
 
 
 def _wait_for_workers(resolver: Resolver) -> tf.distribute.Strategy:
@@ -66,7 +74,7 @@ def _join_cluster() -> tf.distribute.Strategy | None:
 
 def scope_for_run(all_gpus: bool) -> contextlib.AbstractContextManager[object]:
     """Return the scope to train in: the caller's, else TF_CONFIG's, else that of `all_gpus`."""
-    take_memory_as_needed()
+    prepare_tensorflow()
     if tf.distribute.has_strategy():
         return contextlib.nullcontext()
     if strategy := _join_cluster():

@@ -19,8 +19,8 @@ from tfw2v.distributed.replicated import ReplicatedEngine
 from tfw2v.engines.placement import Callbacks, Facts, Placement, T
 from tfw2v.engines.rule import Engine, Rule
 from tfw2v.errors import InputError, WorkerError
-from tfw2v.gpus import take_memory_as_needed
 from tfw2v.options import MachineOptions, require_same
+from tfw2v.runtime import prepare_tensorflow
 
 _STRATEGIES = (
     tf.distribute.OneDeviceStrategy,
@@ -32,7 +32,7 @@ _NUMBERS_AT_A_TIME = 1 << 24
 
 def place(options: MachineOptions) -> Placement:
     """Return where a model that is made now will train."""
-    take_memory_as_needed()
+    prepare_tensorflow()
     return Team(options) if tf.distribute.has_strategy() else Placement(options)
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from tfw2v.errors import InputError, require_type
-from tfw2v.files import PathLike, writing
+from tfw2v.files import PathLike, require_writable, writing
 from tfw2v.text.display import visible
 from tfw2v.vectors.formats.writers import text_rows
 from tfw2v.vectors.word_vectors import WordVectors
 
 MOST_ROWS = 100_000  # the projector fetches no more
 
+_CONFIG_NAME = "projector_config.pbtxt"
 # Relative paths let the folder move, and TensorBoard refuses paths outside it.
 _CONFIG = b"""embeddings {
   tensor_name: "word2vec"
@@ -21,13 +22,22 @@ _CONFIG = b"""embeddings {
 """
 
 
+def check_projector_folder(folder: PathLike) -> None:
+    """Refuse a folder that cannot be written, or whose projector files are someone else's."""
+    require_writable(folder)
+    config = Path(folder, _CONFIG_NAME)
+    if config.exists() and config.read_bytes() != _CONFIG:
+        raise InputError(f"{config} describes other embeddings; pick another folder")
+    for name in "word2vec-words.tsv", "word2vec-vectors.tsv":
+        if Path(folder, name).is_dir():
+            raise InputError(f"cannot write {Path(folder, name)}: it is a folder")
+
+
 def export_projector(vectors: WordVectors, folder: PathLike) -> Path:
     """Write the most frequent words for `tensorboard --logdir FOLDER`, and return the folder."""
     require_type(vectors, WordVectors, "model.vectors")
     folder, vocabulary = Path(folder), vectors.vocabulary
-    config = folder / "projector_config.pbtxt"
-    if config.exists() and config.read_bytes() != _CONFIG:
-        raise InputError(f"{config} describes other embeddings; pick another folder")
+    check_projector_folder(folder)
     words = vocabulary.words[:MOST_ROWS]
     counted = vocabulary.has_counts
     numbers = vocabulary.counts[:MOST_ROWS] if counted else np.arange(1, len(words) + 1)
@@ -40,6 +50,6 @@ def export_projector(vectors: WordVectors, folder: PathLike) -> Path:
         rows = zip(map(visible, words), numbers.tolist(), strict=True)
         labels.write("".join(f"{word}\t{number}\n" for word, number in rows).encode())
         table.writelines(row + b"\n" for row in text_rows(vectors.vectors[:MOST_ROWS], b"\t"))
-    with writing(config) as file:
+    with writing(folder / _CONFIG_NAME) as file:
         file.write(_CONFIG)
     return folder

@@ -40,8 +40,9 @@ class LoadedVersion:
     """
 
     def __init__(self, folder: Path) -> None:
-        no_gpu = tf.compat.v1.ConfigProto(device_count={"GPU": 0})
-        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=no_gpu)
+        # Each request runs on its caller's thread, so that it waits in no queue behind another.
+        config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=-1)
+        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         _register_text_ops(folder)
         meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)

@@ -15,8 +15,8 @@ from tfw2v.export.graph.signatures import Signatures, why_no_text
 from tfw2v.export.runtime import LoadedVersion, version_folders
 from tfw2v.export.warmup import write_warmup
 from tfw2v.files import PathLike, locked, require_local, require_writable, sync
-from tfw2v.gpus import take_memory_as_needed
 from tfw2v.options import ExportOptions, parse
+from tfw2v.runtime import prepare_tensorflow
 from tfw2v.vectors.word_vectors import WordVectors
 
 _DRAFT = ".tfw2v-draft-"  # a server ignores names that are not numbers
@@ -32,7 +32,7 @@ def export_savedmodel(vectors: WordVectors, base: PathLike, **options: Any) -> P
     """
     require_type(vectors, WordVectors, "model.vectors")
     require_local(base)
-    take_memory_as_needed()
+    prepare_tensorflow()
     (settings,), base = parse(options, ExportOptions), Path(base)
     tables = vectors.vectors, *([vectors.subwords.table] if vectors.subwords else [])
     if not np.isfinite([(table.min(), table.max()) for table in tables]).all():

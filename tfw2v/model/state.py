@@ -53,7 +53,7 @@ class ModelState:
     def new(cls, vocabulary: Vocabulary, options: ModelOptions) -> "ModelState":
         """Draw vectors from ±1/dim, as gensim does. An n-gram that is never trained stays zero."""
         options, words = defaults.with_buckets(options, vocabulary), len(vocabulary)
-        _require_feasible(words, options)
+        require_feasible(words, options)
         inputs = np.zeros((words + (options.buckets or 0), options.dim), np.float32)
         vectors = np.random.default_rng(options.seed).random(dtype=np.float32, out=inputs[:words])
         vectors -= 0.5
@@ -165,7 +165,8 @@ class ModelState:
         return [inputs, outputs]
 
 
-def _require_feasible(words: int, options: ModelOptions) -> None:
+def require_feasible(words: int, options: ModelOptions) -> None:
+    """Refuse a model that is too large for its objective or for this machine."""
     remedy = "lower --max-vocab or raise --min-count"
     if words > (most := OBJECTIVES[options.objective].most_words):
         raise InputError(f"full softmax takes up to {most:,} words, not {words:,}; {remedy}")

@@ -13,6 +13,7 @@ from tfw2v.model.huffman import HuffmanTree
 from tfw2v.model.objectives import OBJECTIVES
 from tfw2v.model.state import ModelState, Progress
 from tfw2v.options import ModelOptions
+from tfw2v.vectors.loading import require_whole
 from tfw2v.vectors.search import inverse_lengths
 
 
@@ -68,7 +69,7 @@ def save(
 def load(path: PathLike) -> ModelState:
     """Open a model folder, with its tables memory-mapped."""
     with MODEL.read(path) as saved:
-        options, words = ModelOptions(**saved["options"]), len(saved["words"])
+        options, words = ModelOptions.from_saved(saved["options"]), len(saved["words"])
         inputs, outputs = (
             saved["input_rows" if options.subwords else "vectors"],
             saved["output_vectors"],
@@ -78,4 +79,5 @@ def load(path: PathLike) -> ModelState:
             (words, options.dim),
         ):
             raise ValueError("its tables do not fit its words")
+        require_whole(saved)
         return from_parts(saved, options, inputs, outputs, progress_in(saved))

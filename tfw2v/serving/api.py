@@ -14,11 +14,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tfw2v.errors import InputError
+from tfw2v.export.runtime import LoadedVersion
 from tfw2v.machine import usable_cores
-from tfw2v.serving.predict import predict
+from tfw2v.serving import connections
+from tfw2v.serving.predict import Prediction
 from tfw2v.serving.versions import Versions
 
 MOST_BYTES = 8_000_000
+_UPLOAD_SECONDS = 120
+_SMALL_BYTES, _SMALL_ROWS = 1 << 14, 8
 
 _ROUTE = re.compile(
     "(?i)/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
@@ -32,16 +36,25 @@ async def _body(request: Request) -> bytes:
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:
         raise too_large
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MOST_BYTES:
-            raise too_large
+    try:
+        async with (
+            asyncio.timeout(_UPLOAD_SECONDS),
+            asyncio.timeout(connections.STALL_SECONDS) as pause,
+        ):
+            async for chunk in request.stream():
+                pause.reschedule(asyncio.get_running_loop().time() + connections.STALL_SECONDS)
+                body += chunk
+                if len(body) > MOST_BYTES:
+                    raise too_large
+    except TimeoutError:
+        raise HTTPException(408, "the request's body came too slowly") from None
     return bytes(body)
 
 
 def _error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code)
+        closing = {"Connection": "close"} if error.status_code == 408 else None
+        return JSONResponse({"error": error.detail}, error.status_code, closing)
     if isinstance(error, InputError | ClientDisconnect):
         return JSONResponse({"error": str(error)}, 400)
     return JSONResponse({"error": "the model failed; the server's log says why"}, 500)
@@ -55,7 +68,8 @@ def _status(number: int, state: str, code: str = "OK", message: str = "") -> dic
 class _Endpoint:
     def __init__(self, versions: Versions, name: str, hosts: Collection[str] | None) -> None:
         self._versions, self._name, self._hosts = versions, name, hosts
-        self._workers = ThreadPoolExecutor(2 * usable_cores())  # each search takes memory
+        # Large requests take turns on threads of their own, so small ones never wait for them.
+        self._small, self._large = (ThreadPoolExecutor(n * usable_cores()) for n in (2, 1))
 
     def _route(self, request: Request) -> tuple[str, int | None]:
         """Return the action and the version that a request names."""
@@ -90,9 +104,20 @@ class _Endpoint:
             spec = {"name": self._name, "signature_name": "", "version": str(number)}
             metadata = {"signature_def": {"signature_def": signatures}}
             return JSONResponse({"model_spec": spec, "metadata": metadata})
-        body, loop = await _body(request), asyncio.get_running_loop()
-        reply = await loop.run_in_executor(self._workers, predict, model, body)
-        return Response(reply, media_type="application/json")
+        return Response(await self._predict(request, model), media_type="application/json")
+
+    async def _predict(self, request: Request, model: LoadedVersion) -> bytes:
+        body, run = await _body(request), asyncio.get_running_loop().run_in_executor
+        is_short = len(body) <= _SMALL_BYTES
+        job = (
+            Prediction(model, body) if is_short else await run(self._large, Prediction, model, body)
+        )
+        threads, answers = self._small if is_short and job.rows <= _SMALL_ROWS else self._large, []
+        for inputs in job.slices:
+            if threads is self._large and await request.is_disconnected():
+                raise ClientDisconnect
+            answers.append(await run(threads, job.answer, inputs))
+        return job.reply(answers)
 
 
 def make_app(versions: Versions, name: str, hosts: Collection[str] | None) -> Starlette:

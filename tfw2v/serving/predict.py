@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tfw2v.errors import InputError
 from tfw2v.export.runtime import LoadedVersion
 
 MOST_ROWS = 10_000
+_SEARCHES_AT_A_TIME, _ROWS_AT_A_TIME = 64, 256
 
 
 def _is_named(value: Any) -> bool:
@@ -76,21 +78,47 @@ def _parse(body: bytes) -> dict[str, Any]:
     return request
 
 
-def predict(model: LoadedVersion, body: bytes) -> bytes:
-    """Answer a request's body, or raise `InputError`."""
-    request = _parse(body)
-    signature = request.get("signature_name") or "serving_default"
-    known = sorted(name for name, tensors in model.signatures.items() if tensors.inputs)
-    if signature not in known:
-        raise InputError(f"there is no signature {signature!r:.80}, only {', '.join(known)}")
-    wanted, by_row = model.signatures[signature].inputs, "instances" in request
-    read = _from_rows if by_row else _from_columns
-    given = read(request["instances" if by_row else "inputs"], sorted(wanted))
-    inputs = {name: _tensor(name, given[name], info) for name, info in wanted.items()}
-    if len({*map(len, inputs.values())}) > 1:
-        raise InputError("every input must have the same number of rows")
-    outputs = model.run(signature, inputs)
-    columns = {k: v.tolist() if v.dtype == object else v for k, v in outputs.items()}
-    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    reply = {"predictions": list(rows)} if by_row else {"outputs": columns}
-    return orjson.dumps(reply, bytes.decode, orjson.OPT_SERIALIZE_NUMPY)
+class Prediction:
+    """A request's body, checked and cut into slices that are each quick to answer."""
+
+    def __init__(self, model: LoadedVersion, body: bytes) -> None:
+        request = _parse(body)
+        signature = request.get("signature_name") or "serving_default"
+        known = sorted(name for name, tensors in model.signatures.items() if tensors.inputs)
+        if signature not in known:
+            raise InputError(f"there is no signature {signature!r:.80}, only {', '.join(known)}")
+        tensors, self._by_row = model.signatures[signature], "instances" in request
+        read = _from_rows if self._by_row else _from_columns
+        given = read(request["instances" if self._by_row else "inputs"], sorted(tensors.inputs))
+        inputs = {name: _tensor(name, given[name], info) for name, info in tensors.inputs.items()}
+        self.rows, *others = {*map(len, inputs.values())}
+        if others:
+            raise InputError("every input must have the same number of rows")
+        size = _SEARCHES_AT_A_TIME if "neighbors" in tensors.outputs else _ROWS_AT_A_TIME
+        self._run = functools.partial(model.run, signature)
+        self.slices = [
+            {name: rows[first : first + size] for name, rows in inputs.items()}
+            for first in range(0, self.rows or 1, size)
+        ]
+
+    def answer(self, inputs: dict[str, np.ndarray]) -> dict[str, bytes]:
+        """Return one slice's part of each of the reply's lists, as JSON without the brackets."""
+        outputs = self._run(inputs)
+        columns = {k: v.tolist() if v.dtype == object else v for k, v in outputs.items()}
+        if self._by_row:
+            rows = [
+                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+            ]
+            columns = {"predictions": rows}
+        option = orjson.OPT_SERIALIZE_NUMPY
+        return {
+            name: orjson.dumps(part, bytes.decode, option)[1:-1] for name, part in columns.items()
+        }
+
+    def reply(self, answers: list[dict[str, bytes]]) -> bytes:
+        """Join the slices' answers."""
+        lists = {
+            name: orjson.Fragment(b"[%b]" % b",".join(part[name] for part in answers))
+            for name in answers[0]
+        }
+        return orjson.dumps(lists if self._by_row else {"outputs": lists})

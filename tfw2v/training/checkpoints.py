@@ -1,12 +1,9 @@
 """Checkpoints beside a model folder: written as a run goes, and when it is told to stop."""
 
-import contextlib
 import itertools
 import logging
 import signal
-import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +11,13 @@ import keras
 import numpy as np
 
 from tfw2v.engines.placement import Logs
+from tfw2v.errors import InputError
 from tfw2v.files import PathLike
-from tfw2v.folders import MODEL
+from tfw2v.folders import MODEL, Parts
 from tfw2v.model import storage
 from tfw2v.model.keras.word2vec import Word2Vec
 from tfw2v.options import require_same
+from tfw2v.training.signals import HeldSignals, stop_by
 
 _log = logging.getLogger(__name__)
 
@@ -75,50 +74,42 @@ def _read(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
 class Checkpoints(keras.callbacks.Callback):
     """Saves between steps: every so often, and on Ctrl-C or SIGTERM, which then take effect."""
 
-    def __init__(self, folder: Path, seconds: float, run: dict[str, Any], steps: int) -> None:
+    def __init__(self, folder: Path, seconds: float, settings: Parts, signals: HeldSignals) -> None:
         super().__init__()
-        self._folder, self._seconds = folder, seconds
-        self._settings = {"run": run, "steps_per_epoch": int(steps)}
+        self._folder, self._seconds, self._settings, self._signals = (
+            folder,
+            seconds,
+            settings,
+            signals,
+        )
         self._due = time.monotonic() + seconds
-        self._signal: int | None = None
 
-    @contextlib.contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """Hold back the first Ctrl-C or SIGTERM until the step in hand is saved."""
-        main = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
-        before = {number: signal.getsignal(number) for number in numbers}
-
-        def release() -> None:
-            for number, handler in before.items():
-                signal.signal(number, handler or signal.SIG_DFL)
-
-        def note(number: int, _: object) -> None:
-            self._signal = number
-            signal.signal(signal.SIGINT, before[signal.SIGINT])  # a second Ctrl-C does not wait
-
-        for number in numbers:
-            signal.signal(number, note)
+    def _save(self) -> bool:
+        """Write a checkpoint, and tell whether that worked. A run can go on without one."""
+        state = enumerate(self.model.optimizer.variables)
+        optimizer = {f"optimizer_{number}": np.asarray(variable) for number, variable in state}
         try:
-            yield
-        finally:
-            release()
+            storage.save(self.model.state(), self._folder, self._settings, optimizer)
+        except (OSError, InputError) as error:
+            _log.warning("Could not write the checkpoint %s: %s", self._folder, error)
+            return False
+        return True
 
     def on_train_batch_end(self, batch: int, logs: Logs) -> None:
         """Save if it is time to, or if a signal is waiting on any worker."""
-        began = time.monotonic()
-        due, interrupted, terminated = self.model.placement.any(
-            began >= self._due, self._signal == signal.SIGINT, self._signal == signal.SIGTERM
+        began, placement, number = time.monotonic(), self.model.placement, self._signals.number
+        due, interrupted, terminated = placement.any(
+            began >= self._due, number == signal.SIGINT, number == signal.SIGTERM
         )
         if not (due or interrupted or terminated):
             return
-        self.model.merge_replicas()
-        state = enumerate(self.model.optimizer.variables)
-        optimizer = {f"optimizer_{number}": np.asarray(variable) for number, variable in state}
-        if self.model.placement.is_chief:
-            storage.save(self.model.state(), self._folder, self._settings, optimizer)
+        placement.merge()
+        is_saved = not placement.is_chief or self._save()
         now = time.monotonic()
         self._due = now + max(self._seconds, (now - began) / _MOST_TIME_SAVING)
         if interrupted or terminated:
-            _log.warning("Stopped; %s holds the work so far, and --resume goes on", self._folder)
-            raise KeyboardInterrupt if interrupted else SystemExit(128 + signal.SIGTERM)
+            if is_saved:
+                _log.warning(
+                    "Stopped; %s holds the work so far, and --resume goes on", self._folder
+                )
+            stop_by(signal.SIGINT if interrupted else signal.SIGTERM)

@@ -1,7 +1,11 @@
 """The short way: from text to a fitted model in one call. The command line calls it too."""
 
+import contextlib
+import dataclasses
+import gc
 import logging
 import os
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,16 +15,16 @@ import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.opening import open_corpus
-from tfw2v.distributed.cluster import scope_for_run
+from tfw2v.distributed.cluster import is_chief_task, scope_for_run
 from tfw2v.engines.placement import Callbacks
 from tfw2v.errors import InputError, require_type
-from tfw2v.export.projector import export_projector
-from tfw2v.files import PathLike, require_writable
+from tfw2v.export.projector import check_projector_folder, export_projector
+from tfw2v.files import PathLike, claiming
 from tfw2v.folders import MODEL
 from tfw2v.machine import has_nvidia_gpu
 from tfw2v.model import defaults, storage
 from tfw2v.model.keras.callbacks.monitoring import TrainingCurves
-from tfw2v.model.keras.saving import load_model, save_model
+from tfw2v.model.keras.saving import load_model
 from tfw2v.model.keras.word2vec import Word2Vec
 from tfw2v.model.state import ModelState, Progress
 from tfw2v.options import (
@@ -29,16 +33,22 @@ from tfw2v.options import (
     MachineOptions,
     ModelOptions,
     RunOptions,
+    VocabularyOptions,
     parse,
     pick,
 )
 from tfw2v.training import checkpoints
 from tfw2v.training.continuing import extend_model, inherited_options
-from tfw2v.vectors.comparison import drift
+from tfw2v.training.output import Output
+from tfw2v.vectors.comparison import measure_drift
+from tfw2v.vectors.formats.readers import UndecodableWordError
 from tfw2v.vectors.loading import load_vectors
 from tfw2v.vectors.word_vectors import WordVectors
 
 _log = logging.getLogger(__name__)
+
+_MOST_UNCOLLECTED_BYTES, _MOST_UNCOLLECTED_MODELS = 1 << 24, 4
+_sizes: weakref.WeakKeyDictionary[Word2Vec, int] = weakref.WeakKeyDictionary()
 
 
 def train(
@@ -65,34 +75,99 @@ def train(
     parse(options, *TRAIN_GROUPS)
     run = RunOptions(**pick(options, RunOptions))
     _check_arguments(run, output, start_from, logdir)
-    scope = scope_for_run(run.all_gpus)  # first, as a cluster is joined before any other work
-    settings = pick(options, ModelOptions, MachineOptions)
-    old = None if start_from is None else _open(start_from)
-    settings = settings if old is None else inherited_options(old, settings)
-    known = None if old is None else old.vocabulary
-    corpus = open_corpus(source, known, pick(options, *CORPUS_GROUPS))
-    _log.info("Read %s", corpus.summary())
+    _free_earlier_models()
+    with claiming(output) if output is not None and is_chief_task() else contextlib.nullcontext():
+        scope = scope_for_run(run.all_gpus)  # first, as a cluster is joined before any other work
+        settings = pick(options, ModelOptions, MachineOptions)
+        old = None if start_from is None else _open(start_from, options.get("encoding", "utf-8"))
+        settings = settings if old is None else inherited_options(old, settings)
+        known = None if old is None else old.vocabulary
+        corpus = open_corpus(source, known, pick(options, *CORPUS_GROUPS))
+        _log.info("Read %s", corpus.summary())
 
-    with scope:
-        if old is None:
-            model = Word2Vec(corpus.vocabulary, **settings)
+        with scope:
+            model = _compiled_model(old, corpus, run.freeze, settings)
+        model.placement.require_same(
+            lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
+        )
+        epochs = run.epochs or defaults.epochs_on(
+            corpus.vocabulary, model.options, model.vocabulary
+        )
+        curves = [TrainingCurves(logdir)] if logdir else []
+
+        def fit(dataset: tf.data.Dataset, ours: Callbacks) -> None:
+            _report_choices(model, epochs, settings.get("engine"))
+            _fit(
+                model,
+                dataset,
+                corpus.tokens_read,
+                epochs,
+                [*ours, *(callbacks or []), *curves],
+                verbose,
+            )
+
+        if output is None:
+            fit(model.method.dataset(corpus), [])
         else:
-            model = extend_model(old, corpus.vocabulary, freeze=run.freeze, **settings)
-        model.compile()
-    model.placement.require_same(
-        lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
-    )
-    epochs = run.epochs or defaults.epochs_on(corpus.vocabulary, model.options, model.vocabulary)
-    _report_choices(model, epochs, settings.get("engine"))
-    callbacks = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
-    if output is None:
-        _fit(model, model.method.dataset(corpus), corpus.tokens_read, epochs, callbacks, verbose)
-    else:
-        _fit_and_save(model, corpus, run, epochs, output, callbacks, verbose)
+            in_place = isinstance(start_from, str | os.PathLike) and _is_same(start_from, output)
+            request = _request(model, run, pick(options, ModelOptions, VocabularyOptions), in_place)
+            target = Output(output, model, corpus, dataclasses.replace(run, epochs=epochs), request)
+            if run.resume and target.is_finished():
+                _log.info("%s is already the result of this run, so it stays as it is", output)
+                return _finished_model(model, old if in_place else None, output, options)
+            target.fit_and_save(fit)
     if old is not None:
         _report_drift(old if isinstance(old, WordVectors) else old.vectors(), model.vectors)
     if logdir and model.placement.is_chief:
         export_projector(model.vectors, logdir)
+    return model
+
+
+def _free_earlier_models() -> None:
+    """Collect the models of earlier calls, if they are large or many.
+
+    Keras ties a model into reference cycles. Python would get round to those only after a quarter
+    as many new objects as TensorFlow has, and it does not count the bytes that they hold.
+    """
+    if sum(_sizes.values()) > _MOST_UNCOLLECTED_BYTES or len(_sizes) >= _MOST_UNCOLLECTED_MODELS:
+        gc.collect()
+
+
+def _compiled_model(
+    old: ModelState | WordVectors | None, corpus: Corpus, freeze: bool, settings: dict[str, Any]
+) -> Word2Vec:
+    if old is None:
+        model = Word2Vec(corpus.vocabulary, **settings)
+    else:
+        model = extend_model(old, corpus.vocabulary, freeze=freeze, **settings)
+    model.compile()
+    _sizes[model] = sum(4 * table.shape.num_elements() for table in model.tables)
+    return model
+
+
+def _is_same(first: PathLike, second: PathLike) -> bool:
+    return Path(first).resolve() == Path(second).resolve()
+
+
+def _request(
+    model: Word2Vec, run: RunOptions, given: dict[str, Any], in_place: bool
+) -> dict[str, Any]:
+    """Describe a run. One that replaces its own start cannot be known by that start."""
+    start = None if in_place else model.identity()
+    return {"options": repr(sorted(given.items())), "run": [run.epochs, run.freeze], "start": start}
+
+
+def _finished_model(
+    model: Word2Vec, old: ModelState | WordVectors | None, output: PathLike, options: dict[str, Any]
+) -> Word2Vec:
+    if isinstance(old, ModelState):
+        model = Word2Vec(old, **pick(options, MachineOptions))
+        model.compile()
+        return model
+    placement = model.placement  # other workers need not see the chief's disk
+    state = storage.load(output) if placement.is_chief else model.state()
+    model.set_weights([placement.from_chief(table) for table in (state.inputs, state.outputs)])
+    model.progress = placement.gather(state.progress)[0]
     return model
 
 
@@ -107,18 +182,23 @@ def _check_arguments(
         storage.check_target(output)
         MODEL.check_target(checkpoints.checkpoint_folder(output))
     if logdir:
-        require_writable(logdir)
+        check_projector_folder(logdir)
         if output is not None and Path(logdir).resolve().is_relative_to(Path(output).resolve()):
             raise InputError("--logdir must lie outside the model folder")
 
 
-def _open(old: Word2Vec | WordVectors | PathLike) -> ModelState | WordVectors:
+def _open(old: Word2Vec | WordVectors | PathLike, encoding: str) -> ModelState | WordVectors:
     if not isinstance(old, str | os.PathLike):
         require_type(old, Word2Vec | WordVectors, "a Word2Vec, WordVectors or a path")
         return old.state() if isinstance(old, Word2Vec) else old
     if os.path.isdir(old):
         return storage.load(old)
-    return load_model(old).state() if os.fspath(old).endswith(".keras") else load_vectors(old)
+    if os.fspath(old).endswith(".keras"):
+        return load_model(old).state()
+    try:  # published vectors are UTF-8, whatever the new text is in
+        return load_vectors(old)
+    except UndecodableWordError:
+        return load_vectors(old, encoding=encoding)
 
 
 def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
@@ -157,43 +237,8 @@ def _fit(
         model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)
 
 
-def _fit_and_save(
-    model: Word2Vec,
-    corpus: Corpus,
-    run: RunOptions,
-    epochs: int,
-    output: PathLike,
-    callbacks: Callbacks,
-    verbose: int,
-) -> None:
-    folder, steps = checkpoints.checkpoint_folder(output), None
-    counts = model.vocabulary.counts
-    identity = {
-        "epochs": epochs,
-        "freeze": run.freeze,
-        **model.options.as_dict(),
-        "learning_rate": defaults.learning_rate(model.options),
-        "sample": defaults.sample(model.options, model.vocabulary),
-        **corpus.identity(),
-        "words to start from": f"{len(counts):,}, counted {counts.sum():,} times",
-    }
-    if run.resume:
-        steps = checkpoints.restore(model, folder, identity)
-    elif model.placement.is_chief:
-        checkpoints.set_aside(folder)
-    dataset = model.method.dataset(corpus, steps)
-    saver = checkpoints.Checkpoints(folder, run.checkpoint_seconds, identity, len(dataset))
-    with saver.catching_signals():
-        _fit(model, dataset, corpus.tokens_read, epochs, [saver, *callbacks], verbose)
-        if model.placement.is_chief:
-            save_model(model, output)
-            MODEL.remove(folder)
-        model.placement.gather(None)  # no worker reports success before the model is whole
-    _log.info("Saved %s%s", output, "" if model.placement.is_chief else " on the chief")
-
-
 def _report_drift(old: WordVectors, new: WordVectors) -> None:
-    moved = drift(old, new)
+    moved = measure_drift(old, new)
     farthest = ", ".join(f"{word} ({distance:.2f})" for word, distance in moved.farthest)
     _log.info(
         "Added %s words, making %s; the %s old ones moved by a mean cosine distance of %.3f%s",

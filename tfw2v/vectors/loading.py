@@ -4,14 +4,17 @@ import logging
 import os
 from typing import Any
 
+from tfw2v.archives import reading
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
-from tfw2v.folders import MODEL
+from tfw2v.folders import MODEL, Parts
 from tfw2v.options import ModelOptions, VectorFileOptions, parse
 from tfw2v.text.tokens.tokenizer import UNRECORDED, Tokenizer
-from tfw2v.vectors.formats.readers import read_vectors
+from tfw2v.vectors.formats.fasttext import is_fasttext, read_fasttext
+from tfw2v.vectors.formats.readers import UndecodableWordError, read_vectors
 from tfw2v.vectors.formats.writers import is_binary
+from tfw2v.vectors.search import inverse_lengths
 from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import WordVectors
 
@@ -20,7 +23,7 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
     """Load the vectors of a model folder, memory-mapped, or of a vector file.
 
     Args:
-        path: A model folder, or a word2vec, GloVe or fastText `.vec` file, which may be compressed.
+        path: A model folder, or a word2vec, GloVe or fastText file, which may be compressed.
         **options: `binary`, `encoding`, `limit`, `tokenizer` and `output_vectors`.
     """
     (settings,) = parse(options, VectorFileOptions)
@@ -35,8 +38,15 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
     tokenizer = UNRECORDED
     if settings.tokenizer:  # whatever segmented its text, its own words are the best guide
         tokenizer = Tokenizer.create({"tokenizer": settings.tokenizer, "segment": "no"})
-    binary = is_binary(path, settings.binary)
-    words, table = read_vectors(path, binary, settings.encoding, settings.limit)
+    try:
+        with reading(path) as (name, file):
+            subwords, how = None, (settings.encoding, settings.limit)
+            if is_fasttext(file):
+                words, table, subwords = read_fasttext(file, name, *how)
+            else:
+                words, table = read_vectors(file, name, is_binary(name, settings.binary), *how)
+    except UndecodableWordError as error:
+        raise UndecodableWordError(f"{path}, {error}") from None
     vocabulary = Vocabulary(words, tokenizer=tokenizer)
     if len(vocabulary.ids) < len(words):
         first_rows: dict[str, int] = {}
@@ -47,12 +57,13 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
         )
         vocabulary = Vocabulary(list(first_rows), tokenizer=tokenizer)
         table = table[list(first_rows.values())]
-    return WordVectors(vocabulary, table)
+    return WordVectors(vocabulary, table, subwords)
 
 
 def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
     with MODEL.read(path) as saved:
-        model_options, subwords = ModelOptions(**saved["options"]), None
+        model_options, subwords = ModelOptions.from_saved(saved["options"]), None
+        require_whole(saved)
         if (ngrams := Ngrams.of(model_options)) and not settings.output_vectors:
             subwords = Subwords(ngrams, saved["input_rows"][len(saved["words"]) :])
         table = "output_vectors" if settings.output_vectors else "vectors"
@@ -64,6 +75,12 @@ def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
             )
     require_words_as_outputs(settings.output_vectors and "tree" in saved)
     return vectors
+
+
+def require_whole(saved: Parts) -> None:
+    """Notice vectors that end in zeros, by their lengths. Format 1 has no landmarks."""
+    if bool(saved["inverse_lengths"][-1]) != bool(inverse_lengths(saved["vectors"][-1:])[0]):
+        raise ValueError("its vectors end early, as after a copy that was broken off")
 
 
 def require_words_as_outputs(has_tree: bool) -> None:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -31,7 +32,20 @@ def zipped(**members):
     return archive.getvalue()
 
 
+def tarred(*texts):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as file:
+        for number, text in enumerate(map(str.encode, texts)):
+            (member := tarfile.TarInfo(f"./{number}.txt")).size = len(text)
+            file.addfile(member, io.BytesIO(text))
+    return archive.getvalue()
+
+
+HALVES = [half.encode() for half in ("good, cheap\n", "很好\nsecond line")]
 ARCHIVES = {
+    "a.tar.gz": gzip.compress(tarred("good, cheap", "很好\nsecond line")),
+    "two.bz2": b"".join(map(bz2.compress, HALVES)),
+    "padded.xz": bytes(8).join(map(lzma.compress, HALVES)),
     "a.txt.gz": gzip.compress(TEXT.encode()),
     "a.BZ2": bz2.compress(TEXT.encode()),
     "a.xz": lzma.compress(TEXT.encode()),
@@ -68,6 +82,14 @@ def test_other_encodings_need_the_option(encoding, line):
     [
         ("a.csv", TABLE),
         ("a.csv", "Text\n\n" + TABLE),
+        ("a.csv", TABLE.replace("id,", '"two\nlines",')),
+        pytest.param(
+            "a.csv",
+            "".join(f"column{n}," for n in range(15_000))
+            + "text\n"
+            + "".join("," * 15_000 + f'"{line}"\n' for line in TEXT.splitlines()),
+            id="wide",
+        ),
         ("a.csv", "\ufeff" + TABLE.replace("\n", "\r\n")),
         ("a.csv", TABLE.replace("\n", "\r")),
         ("a.csv", "Reviews, 2020\n\n" + TABLE.replace("id,text", " ID , Text ") + ",\n\n"),
@@ -169,3 +191,43 @@ def test_texts_in_memory(make):
 def test_things_that_are_not_texts(texts):
     with pytest.raises(tfw2v.InputError):
         tfw2v.Corpus.from_texts(texts)
+
+
+DEFLATE64 = zipped(a="b").replace(b"\x00\x00\x08\x00", b"\x00\x00\x09\x00")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.bz2", bz2.compress(b"a") + b"BZh9" + bytes(range(40)), "damaged"),
+        ("a.xz", lzma.compress(b"a") + b"left over, and no stream", "damaged"),
+        ("a.tar", tarred("a", "b")[:1024], "cut off"),
+        ("a.zip", DEFLATE64, "deflate64; unzip it"),
+        ("a.xlsx", zipped(**{"[Content_Types].xml": ""}), "spreadsheet; save it as CSV"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "spreadsheet; save it as CSV"),
+        ("a.xml.bz2", bz2.compress(b'<mediawiki xml:lang="en">'), "dump; run WikiExtractor"),
+        ("a.txt", gzip.compress(b"a"), "end the name in .gz"),
+        ("a.txt", "some words " + "x" * 1_100_000, "from 'xxxx"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_whole_is_named(name, data, message):
+    with pytest.raises(tfw2v.InputError, match=message):
+        read(name, data)
+
+
+def test_word_lists_have_an_encoding_of_their_own():
+    Path("stop.txt").write_text("今天", "utf-8")
+    assert read("a.txt", "今天 天气".encode("gbk"), encoding="gbk", stopwords="stop.txt") == [
+        ["天气"]
+    ]
+    Path("stop.txt").write_text("今天", "gbk")
+    assert read("a.txt", "今天 天气", list_encoding="gbk", stopwords="stop.txt") == [["天气"]]
+    with pytest.raises(tfw2v.InputError, match=r"stop\.txt.*with --list-encoding"):
+        read("a.txt", "今天".encode("gbk"), encoding="gbk", stopwords="stop.txt")
+
+
+def test_a_full_temporary_folder_is_named(monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda: open("/dev/full", "w+b", 0))  # noqa: SIM115
+    with pytest.raises(OSError, match="set TMPDIR"):
+        read("a.txt", TEXT)

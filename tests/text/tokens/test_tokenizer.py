@@ -134,8 +134,10 @@ def test_user_dictionary_wins(tmp_path):
 
 
 def test_dictionary_words_that_look_like_a_word_and_a_tag(tmp_path):
-    (tmp_path / "dict.txt").write_text("vitamin c\n苹果 iphone\n机器学习 3 N\nwindows 10 5\n")
-    words = ["vitamin c", "苹果 iphone", "机器学习", "windows 10"]
+    (tmp_path / "dict.txt").write_text(
+        "vitamin c\n苹果 iphone 3\n机器学习 3 N\nwindows 10 5\n云原生 product\nNode.js nz"
+    )
+    words = ["vitamin c", "苹果 iphone", "机器学习", "windows 10", "云原生", "node.js"]
     assert (
         tokens(" ".join(words), user_dict="dict.txt")
         == tokens(" ".join(words), user_dict=words)

@@ -3,9 +3,11 @@
 import tensorflow as tf
 
 from tfw2v.export.graph.patterns import holding
-from tfw2v.options import LONGEST_SPELLING
+from tfw2v.export.graph.slicing import by_words
 from tfw2v.text.tokens.characters import HAN
-from tfw2v.vectors.subwords import FIRST_CHARACTER, WIDTH, WORD_END, WORD_START, Subwords
+from tfw2v.vectors.subwords import WORD_END, WORD_START, Subwords
+
+_WORDS_AT_A_TIME = 512
 
 
 class UnseenWords(tf.Module):
@@ -18,17 +20,20 @@ class UnseenWords(tf.Module):
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:
         """Return [N, D] for [N] words in valid UTF-8."""
-        heads = tf.strings.substr(words, 0, LONGEST_SPELLING, unit="UTF8_CHAR")
-        points = tf.strings.unicode_decode(heads, "UTF-8") + FIRST_CHARACTER
-        lengths = points.row_lengths()[:, None]
-        codes = tf.cast(points.to_tensor(shape=[None, WIDTH - 1]), tf.int64)
+        return by_words(self._vectors, words, tf.zeros([0, self.table.shape[1]]), _WORDS_AT_A_TIME)
+
+    def _vectors(self, words: tf.Tensor) -> tf.Tensor:
+        heads = tf.strings.substr(words, 0, self._ngrams.longest_word, unit="UTF8_CHAR")
+        marked = tf.strings.unicode_decode(tf.where(words == "", "", "<" + heads + ">"), "UTF-8")
+        owners, places = marked.value_rowids(), tf.range(tf.size(marked.values, tf.int64))
+        left = tf.gather(marked.row_limits(), owners) - places
         codes = tf.where(
-            tf.range(WIDTH - 1, dtype=tf.int64) == lengths, tf.cast(WORD_END, tf.int64), codes
+            places == tf.gather(marked.row_starts(), owners), WORD_START, marked.values
         )
-        codes = tf.pad(codes, [[0, 0], [1, 0]], constant_values=WORD_START)
-        han = holding(HAN, words)[:, None]
-        hashes = zip(*self._ngrams.hashes(codes, han), strict=True)
-        buckets, wanted = (tf.concat(parts, axis=1) for parts in hashes)
-        places = tf.where(wanted)
-        rows = tf.gather_nd(buckets, places)
-        return tf.sparse.segment_mean(self.table.value(), rows, places[:, 0], tf.size(words))
+        codes = tf.cast(tf.where(left == 1, WORD_END, codes), tf.int64)
+        codes = tf.pad(codes, [[0, self._ngrams.longest]])
+        hashes = self._ngrams.hashes(codes, left, tf.gather(holding(HAN, words), owners))
+        buckets, wanted = (tf.stack(parts, axis=1) for parts in zip(*hashes, strict=True))
+        found = tf.where(wanted)
+        rows, segments = tf.gather_nd(buckets, found), tf.gather(owners, found[:, 0])
+        return tf.sparse.segment_mean(self.table.value(), rows, segments, tf.size(words))

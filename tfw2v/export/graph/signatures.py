@@ -10,6 +10,8 @@ from typing import Any
 import tensorflow as tf
 
 from tfw2v.export.graph.neighbors import Search, unit
+from tfw2v.export.graph.patterns import as_lines
+from tfw2v.export.graph.slicing import sum_by_texts
 from tfw2v.export.graph.tables import rows_of
 from tfw2v.export.graph.texts import Tokens
 from tfw2v.export.graph.words import Found, Words
@@ -108,15 +110,19 @@ class Signatures(tf.Module):
 
     def _embed_text(self, texts: tf.Tensor) -> Reply:
         assert self.tokens
+        dim = self.words.table.shape[1]
+        sums = sum_by_texts(self._word_sums, as_lines(texts), dim + 2, self.tokens.boundary)
+        return {
+            "vectors": tf.math.divide_no_nan(sums[:, :dim], sums[:, dim : dim + 1]),
+            "found": sums[:, -1] > 0,
+        }
+
+    def _word_sums(self, texts: tf.Tensor) -> tf.Tensor:
+        """Return each text's sum of unit vectors, then how many words have one, and are known."""
+        assert self.tokens
         tokens = self.tokens(texts)
         distinct, places = tf.unique(tokens.values)  # so no row is copied for each occurrence
         word = self.words.exactly(distinct)
-
-        def total(values: tf.Tensor) -> tf.Tensor:
-            return tf.sparse.segment_sum(values, places, tokens.value_rowids(), tf.size(texts))
-
-        counts = total(tf.cast(_has_vector(word), tf.float32))
-        return {
-            "vectors": tf.math.divide_no_nan(total(unit(word.vectors)), counts[:, None]),
-            "found": total(tf.cast(word.ids >= 0, tf.float32)) > 0,
-        }
+        counts = tf.cast(tf.stack([_has_vector(word), word.ids >= 0], axis=1), tf.float32)
+        values = tf.concat([unit(word.vectors), counts], axis=1)
+        return tf.sparse.segment_sum(values, places, tokens.value_rowids(), tf.size(texts))

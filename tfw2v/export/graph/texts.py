@@ -45,6 +45,7 @@ class Tokens(tf.Module):
     def __init__(self, vocabulary: Vocabulary, words: Words) -> None:
         super().__init__()
         self._tokenizer = tokenizer = vocabulary.tokenizer
+        self.boundary = (tokenizer.options.separator or " ")[-1]  # no token goes on after it
         self._nearest_spelling = words.nearest_spelling
         self.cut_words = _WordCutter(vocabulary, words) if tokenizer.folds else None
         self.phrases = [LongestMatch(found) for found in vocabulary.phrases.passes]

@@ -10,12 +10,15 @@ from tfw2v.export.graph.cleaning import Cleaner, simplified_characters
 from tfw2v.export.graph.items import split_items
 from tfw2v.export.graph.ngrams import UnseenWords
 from tfw2v.export.graph.patterns import as_lines, find_all, valid_utf8
+from tfw2v.export.graph.slicing import by_words
 from tfw2v.export.graph.tables import StringTable, rows_of, shared
 from tfw2v.text.tokens.characters import HAN, holds
 from tfw2v.text.tokens.cleaning import converter
 from tfw2v.text.tokens.rules import OUTER_PUNCTUATION
 from tfw2v.text.tokens.tokenizer import WORDS
 from tfw2v.vectors.word_vectors import WordVectors
+
+_LONGEST_QUERY = 1000  # characters; the rest of an unknown word is not looked at
 
 
 class Found(NamedTuple):
@@ -63,7 +66,7 @@ class Words(tf.Module):
     def _spell(self, words: tf.Tensor) -> tf.Tensor:
         """Spell unknown words as `Vocabulary.spelling` does."""
         tokenizer, lines = self._tokenizer, as_lines(words)
-        folded = self.cleaner.normalize(valid_utf8(words)) if self.cleaner else words
+        folded = self.cleaner.normalize(words) if self.cleaner else words
         if not tokenizer.reads_queries_as_text:
             return folded
         if self.cleaner:
@@ -98,7 +101,10 @@ class Words(tf.Module):
         unknown = tf.where(self.ids.lookup(words) < 0)
 
         def respelt() -> tf.Tensor:
-            spellings = self._respell(tf.gather_nd(words, unknown))
+            heads = tf.strings.substr(
+                valid_utf8(tf.gather_nd(words, unknown)), 0, _LONGEST_QUERY, unit="UTF8_CHAR"
+            )
+            spellings = by_words(self._respell, heads, tf.constant([], tf.string))
             return tf.tensor_scatter_nd_update(words, unknown, spellings)
 
         return self.exactly(tf.cond(tf.size(unknown) > 0, respelt, lambda: words))

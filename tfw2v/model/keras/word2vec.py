@@ -29,8 +29,9 @@ from tfw2v.model.keras.keras_internals import PatchedModel
 from tfw2v.model.keras.logits import Logits
 from tfw2v.model.keras.methods import Batch, EngineSGD, EngineTraining, StockTraining
 from tfw2v.model.keras.schedule import FollowFit, PassCounter, Schedule
-from tfw2v.model.state import ModelState, Progress
+from tfw2v.model.state import ModelState, Progress, require_feasible
 from tfw2v.options import MachineOptions, ModelOptions, parse
+from tfw2v.runtime import prepare_tensorflow
 from tfw2v.sampling.blocks import Blocks
 from tfw2v.vectors.word_vectors import Neighbors, WordVectors
 
@@ -77,6 +78,7 @@ class Word2Vec(PatchedModel):
         state = (
             ModelState.new(vocabulary, given) if isinstance(vocabulary, Vocabulary) else vocabulary
         )
+        require_feasible(len(state.vocabulary), state.options)
         self.placement = self.team = placement
         self.description, self._has_words = state.with_tables(_NO_TABLE, _NO_TABLE), True
         placement.require_same(lambda: self._words_identity() | state.options.as_dict())
@@ -218,6 +220,7 @@ class Word2Vec(PatchedModel):
 
     def _prepare(self, data: object) -> datasets.Origin | None:
         """Check that the data suits the model as it was compiled, and return what made the data."""
+        prepare_tensorflow()
         if not self.compiled:
             raise InputError("call model.compile() first")
         origin = datasets.origin_of(data, self.description)

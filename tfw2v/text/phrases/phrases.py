@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tfw2v.files import naming_tmpdir
 from tfw2v.options import PhraseOptions, parse
 from tfw2v.text.phrases.collocations import (
     BARRIER,
@@ -74,6 +75,7 @@ class Phrases:
     passes: tuple[Found, ...] = ()
 
     @classmethod
+    @naming_tmpdir()
     def learn(cls, sentences: Iterable[Iterable[Any]], **options: Any) -> "Phrases":
         """Learn from lists of tokens, with the options of `PhraseOptions`."""
         (settings,), tokens = parse(options, PhraseOptions), Numbering()

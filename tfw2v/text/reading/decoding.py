@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+from tfw2v.archives import PathLike, naming_damage, reading
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, naming_damage, reading
 
 CHUNK = 1 << 20
 
@@ -14,7 +14,9 @@ CHUNK = 1 << 20
 codecs.register_error("tfw2v-nul", lambda error: ("\0", error.end))
 
 
-def decode(stream: IO[bytes], name: PathLike, encoding: str) -> Iterator[str]:
+def decode(
+    stream: IO[bytes], name: PathLike, encoding: str, option: str = "--encoding"
+) -> Iterator[str]:
     r"""Yield a stream's text, with "\n" for every line ending and no byte-order marks."""
     text, line = io.TextIOWrapper(stream, encoding, "tfw2v-nul"), 1
     try:
@@ -28,7 +30,7 @@ def decode(stream: IO[bytes], name: PathLike, encoding: str) -> Iterator[str]:
     except UnicodeError:
         raise InputError(
             f"{name}, line {line:,}: this is not {encoding} text. Unless the file is binary or "
-            "was cut off in the middle of a character, name its encoding with --encoding "
+            f"was cut off in the middle of a character, name its encoding with {option} "
             "(such as gbk, big5, utf-16 or cp1252)"
         ) from None
 
@@ -46,7 +48,7 @@ def lines(chunks: Iterable[str]) -> Iterator[str]:
         yield last + "\n"
 
 
-def read_text(path: PathLike, encoding: str = "utf-8") -> str:
+def read_text(path: PathLike, encoding: str = "utf-8", option: str = "--encoding") -> str:
     """Read a small file whole."""
-    with reading(path) as stream:
-        return "".join(decode(stream, path, encoding))
+    with reading(path) as (name, stream):
+        return "".join(decode(stream, name, encoding, option))

@@ -5,24 +5,20 @@ import glob
 import itertools
 import os
 import sys
-import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO
 
+from tfw2v.archives import PathLike, format_suffix, is_hidden, members
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, format_suffix, naming_damage, reading, through_compression
 from tfw2v.folders import CORPUS, MODEL
 from tfw2v.options import ReadingOptions
 from tfw2v.text.reading.decoding import decode, lines
 from tfw2v.text.reading.tables import TABLE_SUFFIXES, opens_as_json, read_baskets, read_column
+from tfw2v.text.reading.text8 import fetch_text8
 from tfw2v.text.reading.texts import as_chunks
 
 STANDARD_INPUT = "-"
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
 
 
 def _within(path: Path) -> Iterator[Path]:
@@ -30,7 +26,7 @@ def _within(path: Path) -> Iterator[Path]:
         yield path
     elif not (MODEL.holds(path) or CORPUS.holds(path) or any(path.glob("events.out.tfevents.*"))):
         for child in sorted(path.iterdir()):
-            if not _is_hidden(child.name):
+            if not is_hidden(child.name):
                 yield from _within(child)
 
 
@@ -44,6 +40,8 @@ def find_files(names: PathLike | Iterable[PathLike]) -> list[Path]:
                 "for lists of tokens use Corpus.from_sentences"
             )
         name = os.path.expanduser(name)
+        if name == "text8" and not os.path.exists(name):
+            name = str(fetch_text8())
         literal = name == STANDARD_INPUT or os.path.exists(name)
         matches = [name] if literal else sorted(glob.glob(name, recursive=True))
         if not matches:
@@ -62,20 +60,8 @@ def _streams(paths: Iterable[Path]) -> Iterator[tuple[str, IO[bytes]]]:
         if str(path) == STANDARD_INPUT:
             with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
                 yield "standard input", stream
-        elif path.suffix.lower() == ".zip":
-            with naming_damage(path), zipfile.ZipFile(path) as archive:
-                for member in archive.infolist():
-                    name = f"{path}/{member.filename}"
-                    if member.flag_bits & 1:
-                        raise InputError(f"{name} is encrypted")
-                    if not (
-                        member.is_dir() or any(map(_is_hidden, PurePath(member.filename).parts))
-                    ):
-                        with archive.open(member) as raw:
-                            yield name, through_compression(raw, name, "rb")
         else:
-            with reading(path) as stream:
-                yield str(path), stream
+            yield from members(path)
 
 
 def read_chunks(paths: Iterable[Path], options: ReadingOptions, custom: bool) -> Iterator[str]:

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from tfw2v.archives import format_suffix
 from tfw2v.errors import InputError
-from tfw2v.files import format_suffix
 from tfw2v.options import ReadingOptions
 
 TABLE_SUFFIXES = ".csv", ".tsv", ".json", ".jsonl", ".ndjson"
@@ -50,14 +50,18 @@ def _place(name: str, column: str | None, cells: list[str]) -> int | None:
     return places[0] if places else None
 
 
+def _reader(lines: Iterable[str], delimiter: str, options: ReadingOptions, *, strict: bool) -> Any:
+    quoting: Any = csv.QUOTE_NONE if options.literal_quotes else csv.QUOTE_MINIMAL
+    return csv.reader(
+        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=strict
+    )
+
+
 def _rows(
     lines: Iterable[str], name: str, delimiter: str, options: ReadingOptions, skipped: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with the line that it starts on."""
-    quoting: Any = csv.QUOTE_NONE if options.literal_quotes else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
-    )
+    reader = _reader(lines, delimiter, options, strict=True)
     start = skipped + 1
     try:
         for row in reader:
@@ -75,41 +79,52 @@ def _rows(
         ) from None
 
 
-class _Row(NamedTuple):
-    """One of a table's first lines that hold anything."""
+class _Header(NamedTuple):
+    """A row that names the column."""
 
-    line: int
+    last_line: int
     delimiter: str
     cells: list[str]
 
 
-def _cut(number: int, line: str, column: str | None) -> _Row:
-    """Cut a line by the delimiter that shows the column, or else by the one that cuts most."""
-    ways = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in _DELIMITERS}
-    best = max(ways, key=lambda d: (any(_same(cell, column) for cell in ways[d]), len(ways[d])))
-    return _Row(number, best if len(ways[best]) > 1 else _NO_DELIMITER, ways[best])
+def _filled_rows(head: list[str], delimiter: str, options: ReadingOptions) -> list[_Header]:
+    reader = _reader(head, delimiter, options, strict=False)
+    return [_Header(reader.line_num, delimiter, row) for row in reader if "".join(row).strip()]
 
 
-def _find_header(head: list[str], name: str, column: str | None) -> tuple[_Row, int]:
-    """Return the first row that names the column, and the column's place. Titles may come first."""
-    rows = [_cut(number, line, column) for number, line in enumerate(head, 1)]
-    rows = [row for row in rows if "".join(row.cells).strip()]
-    widths = [sum(1 for cell in row.cells if cell.strip()) for row in rows]
-    places = (_place(name, column, row.cells) for row in rows)
-    for number, place in enumerate(places):
-        below = rows[number + 1].cells if number + 1 < len(rows) else []
-        is_title = widths[number] == 1 and len(below) > 1 and any(_same(c, column) for c in below)
-        is_value = widths[max(number - 2, 0) : number] == [len(rows[number].cells)] * 2 != [1, 1]
-        if place is not None and not (is_title or is_value):
-            return rows[number], place
-    likeliest = [row for row, width in zip(rows, widths, strict=True) if width > 1] or rows
-    raise _no_such_column(name, column, likeliest[0].cells if likeliest else [])
+def _naming_row(rows: list[_Header], column: str | None) -> _Header | None:
+    """Return the first row that names the column, unless full rows above show it to be a value."""
+    widths: list[int] = []
+    for row in rows:
+        if any(_same(cell, column) for cell in row.cells):
+            return None if widths[-2:] == [len(row.cells)] * 2 != [1, 1] else row
+        widths.append(sum(1 for cell in row.cells if cell.strip()))
+    return None
+
+
+def _find_header(head: list[str], name: str, options: ReadingOptions) -> _Header:
+    """Find the header among any titles, and with it the delimiter."""
+    ways = [_filled_rows(head, delimiter, options) for delimiter in _DELIMITERS]
+    found = [row for rows in ways if (row := _naming_row(rows, options.column))]
+    if not found:
+        wide = [row for rows in ways for row in rows if sum(map(bool, row.cells)) > 1] or ways[0]
+        first = min(wide, key=lambda row: (row.last_line, -len(row.cells)), default=None)
+        raise _no_such_column(name, options.column, first.cells if first else [])
+    header = min(found, key=lambda row: (row.last_line, -len(row.cells)))
+    if sum(1 for cell in header.cells if cell.strip()) == 1:  # a title may be the column's name
+        for rows in ways:
+            below = [row for row in rows if row.last_line > header.last_line][:1]
+            if (row := _naming_row(below, options.column)) and len(row.cells) > 1:
+                return row
+    return header if len(header.cells) > 1 else header._replace(delimiter=_NO_DELIMITER)
 
 
 def _delimited(
     head: list[str], rest: Iterator[str], name: str, options: ReadingOptions
 ) -> Iterator[str]:
-    (skipped, delimiter, header), place = _find_header(head, name, options.column)
+    skipped, delimiter, header = _find_header(head, name, options)
+    place = _place(name, options.column, header)
+    assert place is not None
     rows = _rows(itertools.chain(head[skipped:], rest), name, delimiter, options, skipped)
     width, usual, before = len(header), 0, 0
     for line, row in rows:

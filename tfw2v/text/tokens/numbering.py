@@ -42,6 +42,9 @@ class Numbering:
         ends = np.flatnonzero(numbers == SENTENCE_END).tolist()
         return [keys[start + 1 : end] for start, end in zip([-1, *ends], ends, strict=False)]
 
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.islice(self._numbers, SENTENCE_END + 1, None)
+
     def __len__(self) -> int:
         return len(self._numbers)
 

@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, NewerVersionError
 from tfw2v.options import EncodingOptions, TokenizerOptions, WordListOptions, pick, require_same
 from tfw2v.text.tokens.characters import holds
 from tfw2v.text.tokens.cleaning import clean, find_all, regex
@@ -70,9 +70,7 @@ class Tokenizer:
 
     def _with_lists(self, keywords: Mapping[str, Any]) -> "Tokenizer":
         lists = WordListOptions(**pick(keywords, WordListOptions))
-        encoding = EncodingOptions(
-            encoding=lists.list_encoding or keywords.get("encoding", "utf-8")
-        ).encoding
+        encoding = EncodingOptions(encoding=lists.list_encoding).encoding
         stopwords = [
             word
             for word in entries(lists.stopwords, encoding)
@@ -176,8 +174,10 @@ class Tokenizer:
             segment = "yes" if saved["options"]["tokenizer"] == "words" else "auto"
             options = saved["options"] | {"segment": segment}
             saved = saved | {"options": options, "rules": 1, "quoted": False}
+        if saved["rules"] not in RULES:
+            raise NewerVersionError(f"its tokenizer has rules {saved['rules']}")
         return cls(
-            TokenizerOptions(**saved["options"]),
+            TokenizerOptions.from_saved(saved["options"]),
             frozenset(saved["stopwords"]),
             frozenset(saved["user_dict"]),
             custom=saved["custom"],

@@ -69,8 +69,11 @@ def _whole_pieces(chunks: Iterable[str], stops: list[re.Pattern[str]]) -> Iterat
     unfinished = ""
     for chunk in chunks:
         text = unfinished + chunk
-        ends = (match.end() if (match := stop.match(text)) else 0 for stop in stops)
-        end = next((end for end in ends if len(text) - end <= LONGEST_PIECE), 0)
+        end = 0
+        for stop in stops:
+            end = max(end, match.end() if (match := stop.match(text)) else 0)
+            if len(text) - end <= LONGEST_PIECE:
+                break
         unfinished = text[end:]
         _require_short(unfinished)
         yield text[:end]

@@ -11,7 +11,9 @@ from tfw2v.text.reading.decoding import read_text
 
 # jieba's format: a word, then perhaps a frequency, then perhaps a part of speech.
 _WITH_FREQUENCY = re.compile(r"(.+?)\s+([0-9]+)(?:\.[0-9]+)?(?:\s+[A-Za-z]\w*)?")
-_WITH_TAG = re.compile(r"(.*[^\0-\x7f].*?)\s+(?:[A-Za-z]{1,3}[0-9]?|nrfg)")  # but not "vitamin c"
+_WITH_TAG = re.compile(r"(.*[^\0-\x7f].*?)\s+(?:[a-z]+|[A-Za-z]{1,3}[0-9]?)")
+# After an ASCII word, only jieba's own tags for nouns count, so that "new york" stays whole.
+_ASCII_WITH_TAG = re.compile(r"(.+?)\s+(?:n[rstzwx]?|nrt|nrfg|vn|eng)")
 
 
 def entries(source: Any, encoding: str) -> list[str]:
@@ -20,7 +22,7 @@ def entries(source: Any, encoding: str) -> list[str]:
         return []
     words: Iterable[Any] = source
     if isinstance(source, str | os.PathLike):
-        words = read_text(source, encoding).split("\n")
+        words = read_text(source, encoding, "--list-encoding").split("\n")
     return [entry for word in words if (entry := str(word).strip())]
 
 
@@ -45,5 +47,5 @@ def _word_of(line: str) -> str:
         raise InputError(
             f"the dictionary line {line!r} has frequency 0; to split a word, list its parts"
         )
-    match = counted or _WITH_TAG.fullmatch(line)
+    match = counted or _WITH_TAG.fullmatch(line) or _ASCII_WITH_TAG.fullmatch(line)
     return match[1].strip() if match else line

@@ -27,33 +27,43 @@ def _cells(line: str) -> list[str]:
     return line.split()
 
 
-def _score(cells: list[str]) -> float | None:
+def _number(cell: str) -> float | None:
     try:
-        score = (
-            float(unicodedata.normalize("NFKC", cells[2]).replace(",", "."))
-            if len(cells) == 3
-            else math.nan
-        )
+        number = float(unicodedata.normalize("NFKC", cell).replace(",", "."))
     except ValueError:
         return None
-    return score if math.isfinite(score) else None
+    return number if math.isfinite(number) else None
+
+
+def _is_scored(cells: list[str]) -> bool:
+    """Tell a row with a score from an analogy, whose words may all be items' numbers."""
+    is_analogy_of_ids = len(cells) == 4 and all(map(str.isdigit, cells))
+    return not is_analogy_of_ids and any(_number(cell) is not None for cell in cells[2:])
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """Tell a title or a header row from a first pair whose score is missing or spoilt."""
+    return len(cells) != 2 and not re.search(r"(?i)\d|^(?:#|(?:nan|n/?a|-?inf\w*)$)", cells[-1])
 
 
 def read_questions(path: PathLike, encoding: str = "utf-8") -> Questions:
     """Read lines of four words under ": section" lines, or lines of two words and a score."""
-    found, section, titles = Questions({}, []), "", 0
-    for number, line in enumerate(map(str.strip, read_text(path, encoding).split("\n")), 1):
-        cells = _cells(line)
-        if line.startswith(":"):
-            section = line.strip(": \t")
-        elif not cells or line.startswith("#"):
-            continue
-        elif (score := _score(cells)) is not None and not found.analogies:
+    lines = enumerate(map(str.strip, read_text(path, encoding).split("\n")), 1)
+    rows = [(n, line, cells) for n, line in lines if (cells := _cells(line)) and line[0] != "#"]
+    has_sections = any(line[0] == ":" for _, line, _ in rows)
+    holds_pairs = not has_sections and 2 * sum(_is_scored(row[2]) for row in rows) >= len(rows)
+    found, section, header_width = Questions({}, []), "", 0
+    for place, (number, line, cells) in enumerate(rows):
+        score = _number(cells[2]) if holds_pairs and len(cells) > 2 else None
+        # Further columns are fine. But with no header, "8,58" may be one score in two cells.
+        if score is not None and (len(cells) in (3, header_width) or not cells[2].isdigit()):
             found.pairs.append((cells[0], cells[1], score))
-        elif len(cells) == 4 and not found.pairs and (section or not _is_scored(cells)):
+        elif line[0] == ":":
+            section = line.strip(": \t")
+        elif len(cells) == 4 and not holds_pairs:
             found.analogies.setdefault(section, []).append(cells)
-        elif not (found.pairs or found.analogies or section or titles) and _is_heading(cells):
-            titles += 1  # a header row
+        elif place == 0 and _is_heading(cells):
+            header_width = len(cells)
         else:
             raise InputError(
                 f"{path}, line {number:,}: expected four words, or two words and a score; "
@@ -62,14 +72,3 @@ def read_questions(path: PathLike, encoding: str = "utf-8") -> Questions:
     if not (found.pairs or found.analogies):
         raise InputError(f"{path} holds no analogies and no scored word pairs")
     return found
-
-
-def _is_scored(cells: list[str]) -> bool:
-    return _score(cells[1:]) is not None and not cells[0].isdigit()
-
-
-def _is_heading(cells: list[str]) -> bool:
-    """Tell a title or a header row from a first pair whose score is missing or spoilt."""
-    return len(cells) != 2 and not re.search(
-        r"\d|^(?:#|(?:nan|n/?a|-?inf\w*)$)", cells[-1], re.IGNORECASE
-    )

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tfw2v.archives import format_suffix
 from tfw2v.errors import InputError
-from tfw2v.files import PathLike, format_suffix, writing
+from tfw2v.files import PathLike, writing
 
 _SEPARATOR = re.compile(r"[ \t\n\r\v\f\0]")
 _NUMBERS_AT_A_TIME = 1 << 18

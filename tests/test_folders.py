@@ -8,6 +8,7 @@ import pytest
 
 import tfw2v
 from tests.support.processes import run_python
+from tfw2v import files
 from tfw2v.folders import MODEL
 
 # Each child dies at one more call that touches the disk, until a save gets through.

@@ -66,6 +66,21 @@ class _EveryStream(io.RawIOBase):
         return len(data)
 
 
+class _Unseekable(io.RawIOBase):
+    """A member of a streamed tar file, which itself fails if it is asked whether it can seek."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 _READERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".tgz": gzip.open,
@@ -151,7 +166,7 @@ def _tarred(path: PathLike, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
                 and _is_shown(member.name)
                 and (stream := archive.extractfile(member))
             ):
-                yield f"{path}/{member.name}", stream
+                yield f"{path}/{member.name}", io.BufferedReader(_Unseekable(stream), _BUFFER)
         # tarfile takes a missing or spoilt header for the end, which is only zeros.
         rest, is_closed = archive.fileobj, False
         while block := rest.read(_BUFFER):

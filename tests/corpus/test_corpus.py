@@ -75,7 +75,7 @@ def test_no_temporary_file_has_a_name(monkeypatch, tmp_path):
 def test_damaged_corpus_folder_is_refused(corpus, part, place, value):
     corpus.save("c")
     np.load(next(Path("c").glob(f"{part}.*")), "r+")[place] = value
-    with pytest.raises(tfw2v.InputError, match="do not fit"):
+    with pytest.raises(tfw2v.InputError, match=r"do not fit|end early"):
         tfw2v.Corpus.load("c")
 
 

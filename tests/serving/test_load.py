@@ -22,7 +22,7 @@ import tfw2v.export.runtime as runtime
 from tfw2v.cli.main import main
 from tfw2v.serving import connections
 
-connections.STALL_SECONDS = 2
+connections.STALL_SECONDS, connections._SECONDS_TO_ANSWER = 2, 0
 run = runtime.LoadedVersion.run
 
 def slowly(self, signature, inputs):
@@ -53,6 +53,11 @@ def server(tmp_path_factory):
             yield port, folder, process
         finally:
             process.kill()
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def post(port, body, length=None):
@@ -94,11 +99,28 @@ def test_stalled_clients_are_dropped(server):
 def test_running_out_of_sockets_is_one_line(server):
     port, folder, process = server
     most = psutil.Process(process.pid).num_fds() + 3
-    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (most, most))
+    usual = resource.prlimit(process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (most, usual[1]))
     with contextlib.ExitStack() as links:
         for _ in range(6):
             links.enter_context(socket.create_connection(("127.0.0.1", port)))
         wait_until(lambda: "Out of sockets" in (folder / "log").read_text())
+    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, usual)
     assert request(port, MODEL)[0] == 200
     log = (folder / "log").read_text()
     assert (log.count("Out of sockets"), log.count("Traceback")) == (1, 0)
+
+
+def test_sigterm_breaks_off_long_work(server):
+    """It ends the server, so it comes last."""
+    port, folder, process = server
+    for name in "go", "searched":
+        (folder / name).unlink(missing_ok=True)
+    with post(port, json.dumps({"signature_name": "similar", "inputs": ["w1"] * 10_000})) as link:
+        wait_until((folder / "searched").exists)
+        process.terminate()
+        wait_until(lambda: not listens(port))
+        (folder / "go").touch()
+        assert link.recv(999).startswith(b"HTTP/1.1 503")
+    assert process.wait(30) == 143
+    assert "Traceback" not in (folder / "log").read_text()

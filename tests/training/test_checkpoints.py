@@ -143,9 +143,9 @@ def test_a_signal_in_the_last_save_takes_effect_after_it(corpus, monkeypatch, nu
 def test_a_second_run_on_one_output_is_refused_and_a_killed_one_is_no_bar(corpus, cluster_file):
     def second_run(batch, logs):
         with pytest.raises(tfw2v.InputError, match="another run is writing"):
-            tfw2v.train("missing.txt", "link")
+            tfw2v.train("missing.txt", "link/m.w2v")
 
-    Path("link").symlink_to("m.w2v")
+    Path("link").symlink_to(".")
     killed = (
         "import keras, os, sys, tfw2v\n"
         "die = keras.callbacks.LambdaCallback(on_train_begin=lambda _: os._exit(0))\n"

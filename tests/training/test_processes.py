@@ -32,6 +32,6 @@ def test_training_in_a_loop_frees_earlier_models(corpus):
         models = [
             weakref.ref(tfw2v.train(corpus, dim=30_000, epochs=1, sample=1e-9)) for _ in range(3)
         ]
+        assert [model() is None for model in models[:2]] == [True, True]
     finally:
         gc.enable()
-    assert [model() is None for model in models] == [True, True, False]

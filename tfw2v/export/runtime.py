@@ -32,6 +32,10 @@ def _register_text_ops(folder: Path) -> None:
             raise InputError("it needs tensorflow-text; install that, or export again") from None
 
 
+class ClosedError(Exception):
+    """A version was closed before it had answered."""
+
+
 class LoadedVersion:
     """A SavedModel that has loaded and answered its warm-up requests. Threads may share it.
 
@@ -43,6 +47,7 @@ class LoadedVersion:
         # Each request runs on its caller's thread, so that it waits in no queue behind another.
         config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=-1)
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        self._is_closed = False
         _register_text_ops(folder)
         meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)
@@ -53,4 +58,14 @@ class LoadedVersion:
         """Return a signature's outputs."""
         tensors = self.signatures[signature]
         feeds = {tensors.inputs[name].name: value for name, value in inputs.items()}
-        return self._session.run({key: out.name for key, out in tensors.outputs.items()}, feeds)
+        try:
+            return self._session.run({key: out.name for key, out in tensors.outputs.items()}, feeds)
+        except (tf.errors.OpError, RuntimeError):
+            if self._is_closed:
+                raise ClosedError from None
+            raise
+
+    def close(self) -> None:
+        """Break off the requests that are running, and refuse any more."""
+        self._is_closed = True
+        self._session.close()

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tfw2v.errors import InputError
-from tfw2v.export.runtime import LoadedVersion
+from tfw2v.export.runtime import ClosedError, LoadedVersion
 from tfw2v.machine import usable_cores
 from tfw2v.serving import connections
 from tfw2v.serving.predict import Prediction
@@ -55,6 +55,8 @@ def _error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         closing = {"Connection": "close"} if error.status_code == 408 else None
         return JSONResponse({"error": error.detail}, error.status_code, closing)
+    if isinstance(error, ClosedError):
+        return JSONResponse({"error": "the server is stopping"}, 503)
     if isinstance(error, InputError | ClientDisconnect):
         return JSONResponse({"error": str(error)}, 400)
     return JSONResponse({"error": "the model failed; the server's log says why"}, 500)
@@ -123,5 +125,5 @@ class _Endpoint:
 def make_app(versions: Versions, name: str, hosts: Collection[str] | None) -> Starlette:
     """Serve `versions` as the model `name`. With `hosts`, answer only under those host names."""
     route = Route("/{path:path}", _Endpoint(versions, name, hosts).answer, methods=["GET", "POST"])
-    errors = HTTPException, InputError, ClientDisconnect, Exception
+    errors = HTTPException, InputError, ClientDisconnect, ClosedError, Exception
     return Starlette(routes=[route], exception_handlers=dict.fromkeys(errors, _error))

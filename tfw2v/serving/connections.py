@@ -1,19 +1,44 @@
-"""Keeping idle or failed connections from holding the server's sockets and filling its log."""
+"""uvicorn, set up so that no client can hold its sockets, fill its log or keep it from ending."""
 
 import asyncio
 import errno
 import logging
+import socket
 import time
+from collections.abc import Callable
 
+import uvicorn
+from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 STALL_SECONDS = 20.0
 """How long a client may take over its headers, or pause in its body."""
 
 _SECONDS_BETWEEN_REPORTS = 60
+_GRACE_SECONDS, _SECONDS_TO_ANSWER = 10, 7
 
 
-class ImpatientProtocol(H11Protocol):
+class Server(uvicorn.Server):
+    """Ends within its grace period: `break_off` is called for the requests that outlast most of it."""
+
+    def __init__(self, app: ASGIApp, break_off: Callable[[], None]) -> None:
+        logging.getLogger("asyncio").addFilter(_OutOfSockets())
+        super().__init__(
+            uvicorn.Config(
+                app, loop="asyncio", http=_ImpatientProtocol, ws="none", log_level="warning",
+                lifespan="off", timeout_graceful_shutdown=_GRACE_SECONDS - 1,
+            )
+        )  # fmt: skip
+        self._break_off = break_off
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Stop listening, and wait for the requests in hand."""
+        asyncio.get_running_loop().call_later(_SECONDS_TO_ANSWER, self._break_off)
+        await super().shutdown(sockets)
+        self._break_off()  # work whose client has left
+
+
+class _ImpatientProtocol(H11Protocol):
     """Closes a connection whose next request does not begin. uvicorn would wait for ever."""
 
     _timer: asyncio.TimerHandle | None = None
@@ -44,7 +69,7 @@ class ImpatientProtocol(H11Protocol):
             self.transport.abort()
 
 
-class OutOfSockets(logging.Filter):
+class _OutOfSockets(logging.Filter):
     """Turns asyncio's traceback for each failed `accept` into a line a minute."""
 
     _next_report = 0.0

@@ -13,7 +13,7 @@ from tfw2v.errors import InputError
 from tfw2v.export.runtime import LoadedVersion
 
 MOST_ROWS = 10_000
-_SEARCHES_AT_A_TIME, _ROWS_AT_A_TIME = 64, 256
+_SEARCHES_AT_A_TIME, _ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 64, 256, 1 << 17
 
 
 def _is_named(value: Any) -> bool:
@@ -95,6 +95,7 @@ class Prediction:
         if others:
             raise InputError("every input must have the same number of rows")
         size = _SEARCHES_AT_A_TIME if "neighbors" in tensors.outputs else _ROWS_AT_A_TIME
+        size = max(min(size, self.rows * _BYTES_AT_A_TIME // len(body)), 1)
         self._run = functools.partial(model.run, signature)
         self.slices = [
             {name: rows[first : first + size] for name, rows in inputs.items()}

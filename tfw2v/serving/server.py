@@ -16,8 +16,6 @@ from tfw2v.vectors.loading import load_vectors
 
 _log = logging.getLogger(__name__)
 
-_GRACE_SECONDS = 10
-
 
 def listen(options: ServeOptions) -> socket.socket:
     """Take the port."""
@@ -57,10 +55,8 @@ def serve(
     other_hosts: Sequence[str],
 ) -> None:
     """Serve a base folder, a model or a vector file until Ctrl-C or SIGTERM."""
-    import uvicorn
-
     from tfw2v.serving.api import make_app  # imports TensorFlow
-    from tfw2v.serving.connections import ImpatientProtocol, OutOfSockets
+    from tfw2v.serving.connections import Server
     from tfw2v.serving.versions import Versions
 
     with _as_base(source, export, reading) as base:
@@ -74,10 +70,5 @@ def serve(
     _log.info("Serving at http://%s:%d/v1/models/%s", shown, port, quote(options.name))
     if not local:
         _log.warning("Anyone who can reach this port can read the vectors")
-    logging.getLogger("asyncio").addFilter(OutOfSockets())
-    config = uvicorn.Config(
-        app, loop="asyncio", http=ImpatientProtocol, ws="none", log_level="warning", lifespan="off",
-        timeout_graceful_shutdown=_GRACE_SECONDS,
-    )  # fmt: skip
     with versions.watching() if base == source else contextlib.nullcontext():
-        uvicorn.Server(config).run([listener])
+        Server(app, lambda: versions.current[1].close()).run([listener])

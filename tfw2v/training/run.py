@@ -47,7 +47,7 @@ from tfw2v.vectors.word_vectors import WordVectors
 
 _log = logging.getLogger(__name__)
 
-_MOST_UNCOLLECTED_BYTES, _MOST_UNCOLLECTED_MODELS = 1 << 24, 4
+_MOST_UNCOLLECTED_BYTES, _MOST_UNCOLLECTED_MODELS = 1 << 22, 4
 _sizes: weakref.WeakKeyDictionary[Word2Vec, int] = weakref.WeakKeyDictionary()
 
 

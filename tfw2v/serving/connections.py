@@ -19,7 +19,7 @@ _GRACE_SECONDS, _SECONDS_TO_ANSWER = 10, 7
 
 
 class Server(uvicorn.Server):
-    """Ends within its grace period: `break_off` is called for the requests that outlast most of it."""
+    """Ends within its grace period, by calling `break_off` for requests that take too long."""
 
     def __init__(self, app: ASGIApp, break_off: Callable[[], None]) -> None:
         logging.getLogger("asyncio").addFilter(_OutOfSockets())

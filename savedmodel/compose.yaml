@@ -5,8 +5,6 @@ services:
     platform: linux/amd64 # There is no image for Arm.
     command:
       - --model_config_file=/config/models.config
-      - --enable_batching
-      - --batching_parameters_file=/config/batching.config
     ports: # The server has no authentication, so these stay on loopback.
       - 127.0.0.1:${GRPC_PORT:-8500}:8500
       - 127.0.0.1:${REST_PORT:-8501}:8501
@@ -16,5 +14,4 @@ services:
         target: /models/word2vec
         read_only: true
       - ./models.config:/config/models.config:ro
-      - ./batching.config:/config/batching.config:ro
     restart: unless-stopped

@@ -17,6 +17,7 @@ from .training.continuing import extend_model as extend_model
 from .training.run import train as train
 from .vectors.comparison import drift as drift
 from .vectors.evaluation import evaluate as evaluate
+from .vectors.hit_rates import evaluate_recommendations as evaluate_recommendations
 from .vectors.loading import load_vectors as load_vectors
 from .vectors.word_vectors import WordVectors as WordVectors
 

@@ -28,7 +28,7 @@ _FOREIGN = {
     ),
     rb"\xd0\xcf\x11\xe0": ("an Office file, such as a spreadsheet", _TO_CSV),
     rb"(<\?xml[^>]*>\s*)?<mediawiki\b": ("a raw Wikipedia dump", "run WikiExtractor on it first"),
-    rb"PAR1\x15": ("a Parquet file", _TO_CSV),
+    rb"PAR1\x15": ("a Parquet file", "it is read only as a table, unpacked, with --column"),
     rb"%PDF-\d": ("a PDF file", "extract its text first"),
     rb"\x93NUMPY": ("a NumPy array", "in Python, pass it to tfw2v.WordVectors with its words"),
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": ("a Zstandard, 7-Zip or RAR file", "unpack it first"),

@@ -108,8 +108,39 @@ class EncodingOptions(Options):
 class ReadingOptions(EncodingOptions):
     """How files become text."""
 
-    column: str | None = option(None, "The column of text in CSV, TSV or JSON Lines files.")
+    column: str | None = option(
+        None, "The column of text, or of items, in CSV, TSV, JSON Lines or Parquet."
+    )
     literal_quotes: bool = option(False, "Read a table's quote marks as ordinary text.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EventOptions(Options):
+    """How a table with a row for each event becomes sequences of items."""
+
+    group_by: str | None = option(None, "The column whose rows belong together, such as a user's.")
+    order_by: str | None = option(None, "The column of the events' times.")
+    session_gap: float | None = option(None, "Start anew after a pause of so many minutes.", 0)
+    date_order: Literal["auto", "dmy", "mdy", "ymd"] = option(
+        "auto", "How to read a date such as 01/02/24."
+    )
+    names: str | None = option(None, "The column of the items' names, to show beside their ids.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.group_by is None and (self.order_by or self.names):
+            raise InputError("--order-by and --names are for an event log, which needs --group-by")
+        if self.order_by is None and (self.session_gap is not None or self.date_order != "auto"):
+            raise InputError("--session-gap and --date-order need the times; give --order-by")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ItemOptions(Options):
+    """Whether the tokens are items. That changes the defaults; docs/items.md has them."""
+
+    items: Literal["auto", "ordered", "unordered"] = option(
+        "auto", "The tokens are items, in sequences or in baskets; auto: only with --group-by."
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -130,6 +161,13 @@ class EvaluationOptions(EncodingOptions):
 
     restrict_vocab: int = option(300_000, "Use only this many of the most frequent words.", 1)
     case_insensitive: bool = option(True, "Let the most frequent spelling stand for all cases.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class HeldOutOptions(Options):
+    """Which held-out items are asked for."""
+
+    last_only: bool = option(False, "Ask only for the last item of each sequence.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -215,7 +253,7 @@ class PhraseOptions(Options):
 class VocabularyOptions(Options):
     """Which words get a vector."""
 
-    min_count: int = option(5, "Drop words that occur fewer times than this.", 0)
+    min_count: int = option(5, "Drop words that occur fewer times than this; 1 for items.", 0)
     max_vocab: int | None = option(None, "Keep only this many of the most frequent words.", 1)
 
     def __post_init__(self) -> None:
@@ -252,6 +290,9 @@ class ModelOptions(Options):
         1e-12,
         10**6,
     )
+    weight_decay: float | None = option(
+        None, "Each pair shrinks its rows by this times the rate; by default, only for items.", 0, 1
+    )
     seed: int = option(1, "Seed of the starting vectors and of all sampling.", 0, 2**32 - 1)
     subwords: bool = option(False, "Learn character n-grams too, so unseen words get vectors.")
     min_n: int = option(3, "Shortest n-gram. Han words always take 1 and 2.", 1, LONGEST_SPELLING)
@@ -285,6 +326,9 @@ class RunOptions(Options):
 
     epochs: int | None = option(None, "Passes over the corpus; by default, more if it is small.", 1)
     freeze: bool = option(False, "Keep the vectors of the --from model's words as they are.")
+    hold_out: float = option(
+        0.0, "Keep this share of the latest events out, and score recommendations on it.", 0, 0.9
+    )
     all_gpus: bool = option(False, "Train on every GPU of this machine, not only the first.")
     resume: bool = option(False, "Go on from the checkpoint of an unfinished run.")
     checkpoint_seconds: float = option(60.0, "Time between checkpoints.", 0)
@@ -316,6 +360,8 @@ class ServeOptions(Options):
 
 CORPUS_GROUPS = (
     ReadingOptions,
+    EventOptions,
+    ItemOptions,
     TokenizerOptions,
     WordListOptions,
     PhraseSwitch,

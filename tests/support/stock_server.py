@@ -21,7 +21,8 @@ OPS = frozenset(
     MatMul Max Maximum MergeV2Checkpoints Minimum Mul MutableHashTableV2 Neg NoOp NotEqual Pack
     Pad PadV2 PartitionedCall Placeholder Pow Prod RaggedRange RaggedTensorToTensor Range
     ReadVariableOp Reshape RestoreV2 SaveV2 Select SelectV2 Shape ShardedFilename Size
-    SparseSegmentMeanWithNumSegments SparseSegmentSumWithNumSegments Split Sqrt Squeeze
+    SparseSegmentMeanWithNumSegments SparseSegmentSumWithNumSegments SparseTensorDenseMatMul
+    Split Sqrt Squeeze
     StatefulPartitionedCall StatelessWhile StaticRegexFullMatch StaticRegexReplace StridedSlice
     StringJoin StringLength StringSplitV2 Sub Substr Sum TensorScatterAdd TensorScatterMax
     TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode UnicodeEncode UnicodeTranscode Unique

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import tfw2v
-from tfw2v.cli import demo, queries, training, transfer
+from tfw2v.cli import demo, evaluation, queries, training, transfer
 from tfw2v.cli.terminal import ShowLog, complain
 from tfw2v.errors import Tfw2vError
 from tfw2v.options import closest_option
@@ -26,7 +26,8 @@ for command in (
     training.corpus,
     queries.similar,
     queries.analogy,
-    queries.evaluate,
+    queries.recommend,
+    evaluation.evaluate,
     queries.info,
     queries.phrases,
     transfer.plot,

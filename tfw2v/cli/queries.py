@@ -1,6 +1,5 @@
 """Commands that ask something of trained vectors."""
 
-import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,10 +8,9 @@ import typer
 import tfw2v
 from tfw2v.cli.flags import AsJson, Model, TopK, with_options
 from tfw2v.cli.terminal import print_json, print_table, say
-from tfw2v.options import EvaluationOptions, VectorFileOptions, pick
+from tfw2v.options import VectorFileOptions
 
 if TYPE_CHECKING:
-    from tfw2v.vectors.evaluation import Score
     from tfw2v.vectors.word_vectors import Neighbors, WordVectors
 
 
@@ -37,12 +35,16 @@ def similar(
     **options: Any,
 ) -> None:
     """Show the nearest words to each word."""
-    found = dict(zip(words, _vectors_for(words, model, options).neighbors(words, k), strict=True))
+    vectors = _vectors_for(words, model, options)
+    found, label = (
+        dict(zip(words, vectors.neighbors(words, k), strict=True)),
+        vectors.vocabulary.label,
+    )
     if as_json:
         print_json({word: _rounded(neighbors) for word, neighbors in found.items()})
         return
     rows = [
-        ("" if place else word, neighbor, f"{cosine:.3f}")
+        ("" if place else label(word), label(neighbor), f"{cosine:.3f}")
         for word, neighbors in found.items()
         for place, (neighbor, cosine) in enumerate(neighbors)
     ]
@@ -60,49 +62,37 @@ def analogy(
     **options: Any,
 ) -> None:
     """A is to B as C is to what?"""
-    answers = _vectors_for([a, b, c], model, options).most_similar([b, c], [a], k)
+    vectors = _vectors_for([a, b, c], model, options)
+    answers = vectors.most_similar([b, c], [a], k)
     if as_json:
         print_json(_rounded(answers))
     else:
-        print_table(("answer", "cosine"), [(word, f"{score:.3f}") for word, score in answers], "<>")
+        rows = [(vectors.vocabulary.label(word), f"{score:.3f}") for word, score in answers]
+        print_table(("answer", "cosine"), rows, "<>")
 
 
-def _score_row(name: str, score: "Score") -> tuple[str, ...]:
-    style = ".1%" if score.measure == "accuracy" else ".3f"
-    value = "-" if score.value is None else format(score.value, style)
-    return (
-        name,
-        score.measure,
-        value,
-        f"{score.covered:,} of {score.total:,}",
-        f"{score.coverage:.0%}",
-    )
-
-
-def _score_json(score: "Score") -> dict[str, Any]:
-    sections = {name: _score_json(section) for name, section in score.sections.items()}
-    return dataclasses.asdict(score) | {"coverage": score.coverage, "sections": sections}
-
-
-@with_options(VectorFileOptions, EvaluationOptions)
-def evaluate(
+@with_options(VectorFileOptions)
+def recommend(
     model: Model,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Analogies or word pairs.")],
+    items: Annotated[
+        list[str] | None, typer.Argument(metavar="ITEM", help="A history, the latest last.")
+    ] = None,
+    k: TopK = 10,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Score vectors on analogies, or on word pairs that people rated."""
-    vectors = tfw2v.load_vectors(model, **pick(options, VectorFileOptions))
-    settings = pick(options, EvaluationOptions)
-    scores = {str(path): tfw2v.evaluate(vectors, path, **settings) for path in files}
+    """Show the items that go best with a history or a basket."""
+    vectors, items = tfw2v.load_vectors(model, **options), items or []
+    if unknown := [item for item in items if item not in vectors]:
+        say(f"Skipped, as the model does not know them: {', '.join(unknown)}")
+    if len(unknown) == len(items):
+        say("With no known item to go by, these are the most popular")
+    (found,), names = vectors.recommend([items], k), vectors.vocabulary.names
     if as_json:
-        print_json({path: _score_json(score) for path, score in scores.items()})
-        return
-    rows = []
-    for path, score in scores.items():
-        rows.append(_score_row(Path(path).name, score))
-        rows += [_score_row(f"  {name}", part) for name, part in score.sections.items() if name]
-    print_table(("file", "measure", "score", "covered", ""), rows, "<<>>>")
+        print_json([(*pair, names.get(pair[0])) if names else pair for pair in _rounded(found)])
+    else:
+        rows = [(vectors.vocabulary.label(item), f"{score:.3f}") for item, score in found]
+        print_table(("item", "score"), rows, "<>")
 
 
 @with_options(VectorFileOptions)

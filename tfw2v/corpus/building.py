@@ -1,18 +1,25 @@
 """From a stream of tokens to a vocabulary, and to ids on disk."""
 
 import itertools
-import logging
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
 import numpy as np
 
+from tfw2v.corpus.checks import (
+    require_folded,
+    require_no_numbers_joined,
+    require_right_separator,
+    require_split,
+    require_unicode,
+)
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
 from tfw2v.files import naming_tmpdir
 from tfw2v.options import CORPUS_GROUPS, PhraseOptions, VocabularyOptions, parse, pick
 from tfw2v.text.phrases.phrases import Phrases
+from tfw2v.text.reading.sequences import Sequences
 from tfw2v.text.tokens.cutting import Cutter
 from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering, number_sentences
 from tfw2v.text.tokens.spacing import SpacingSurvey
@@ -30,6 +37,11 @@ class CorpusBuilder:
         parse(options, *CORPUS_GROUPS)
         require_type(known, Vocabulary | None, "model.vocabulary")
         earlier = known if known is not None and known.has_counts else None
+        order = options.get("items", "auto")
+        self._item_order = order if order != "auto" else earlier.item_order if earlier else None
+        self._names: Mapping[str, str] = {}
+        if self._item_order and not earlier:
+            options = {"tokenizer": "whitespace", "min_count": 1} | dict(options)
         self.tokenizer = Tokenizer.create(options, earlier.tokenizer if earlier else None)
         self._survey = SpacingSurvey(self.tokenizer, options.get("segment", "auto") != "auto")
         if (
@@ -38,7 +50,7 @@ class CorpusBuilder:
             and self.tokenizer.folds
             and "tokenizer" not in options
         ):
-            _require_folded(known)
+            require_folded(known)
         limits = (earlier.limits.as_dict() if earlier else {}) | pick(options, VocabularyOptions)
         self._limits, self._known, self._tokens = VocabularyOptions(**limits), known, Numbering()
 
@@ -58,20 +70,40 @@ class CorpusBuilder:
 
     def from_text(self, chunks: Iterable[str]) -> CorpusFields:
         """Build from chunks of text."""
+        chunks = iter(chunks)
+        start = next(chunks, "")
+        if self.tokenizer.folds:
+            require_no_numbers_joined(start)
+        chunks = itertools.chain([start], chunks)
         return self._build(number_text(chunks, Cutter(self.tokenizer), self._tokens, self._survey))
 
     def from_sentences(self, sentences: Iterable[Iterable[Any]]) -> CorpusFields:
         """Build from lists of tokens."""
         return self._build(number_sentences(sentences, self._tokens, self.tokenizer.normalize))
 
+    def from_sequences(
+        self, items: Sequence[str], sequences: Iterable[Sequences], names: Mapping[str, str]
+    ) -> CorpusFields:
+        """Build from the events that are not held out."""
+        self._names, numbers = names, self._tokens(items)
+
+        def numbered(some: Sequences) -> np.ndarray:
+            kept = numbers[some.items[~some.late]]
+            ends = np.append(np.flatnonzero(some.starts[~some.late]), len(kept))
+            return np.insert(kept, ends, SENTENCE_END)
+
+        return self._build(map(numbered, sequences), is_cut_by_column=True)
+
     @naming_tmpdir()
-    def _build(self, chunks: Iterable[np.ndarray]) -> CorpusFields:
+    def _build(self, chunks: Iterable[np.ndarray], is_cut_by_column: bool = False) -> CorpusFields:
         tokens, phrases = self._tokens, self._phrases
         spool = Spool(chunks, tokens)
         if not spool.counts.any():
             raise InputError("the corpus is empty: it holds no words")
-        if not (self.tokenizer.options.separator or self.tokenizer.user_dict):
-            _require_split(tokens, spool.counts)
+        if not (self.tokenizer.options.separator or self._item_order or self.tokenizer.user_dict):
+            require_split(tokens, spool.counts)
+        elif not is_cut_by_column:
+            require_right_separator(tokens, next(iter(spool)))
         if phrases.passes:
             spool = Spool(phrases.apply_numbers(spool, tokens), tokens)
         elif self._learning:
@@ -81,8 +113,10 @@ class CorpusBuilder:
         counts[tokens.find(self.tokenizer.stopwords)] = 0
         kept = self._frequent(counts)
         words = [spellings[number] for number in kept.tolist()]
-        _require_unicode(words)
-        vocabulary = Vocabulary(words, counts[kept], self._survey.tokenizer, phrases, self._limits)
+        require_unicode(words)
+        names = {word: self._names[word] for word in filter(self._names.__contains__, words)}
+        settings = self._survey.tokenizer, phrases, self._limits, self._item_order, names
+        vocabulary = Vocabulary(words, counts[kept], *settings)
         id_of_number = np.full(len(counts), -1, np.int32)
         id_of_number[kept] = np.arange(len(kept))
         with tempfile.TemporaryFile() as ids, tempfile.TemporaryFile() as offsets:
@@ -106,39 +140,6 @@ class CorpusBuilder:
                 f"{counts.max()}); lower --min-count, or use more text"
             )
         return order[keep]
-
-
-def _require_folded(known: Vocabulary) -> None:
-    """Refuse to guess where folded text would miss many of a vector file's words."""
-    cased = [word for word in known.words[:10_000] if word != word.lower()]
-    if len(cased) > min(len(known), 10_000) / 100:
-        raise InputError(
-            f"the vectors have capitals, as in {cased[0]!r}; pass --tokenizer whitespace to match "
-            "them, or --tokenizer words to train lower-case words beside them"
-        )
-
-
-def _require_split(tokens: Numbering, counts: np.ndarray) -> None:
-    """Notice tokens that are whole sentences. Items' names hold spaces too, but they recur."""
-    sample = list(itertools.islice(tokens, 1000))
-    unsplit = [token for token in sample if len(token.split()) > 2]
-    if len(unsplit) > 0.8 * len(sample):
-        message = (
-            f"the tokens look like whole sentences, such as {unsplit[0]!r:.40}; split each into "
-            "a list of words, or pass the texts to tfw2v.Corpus.from_texts"
-        )
-        if counts.sum() < 1.5 * np.count_nonzero(counts):
-            raise InputError(message)
-        logging.getLogger(__name__).warning("Unless they are items, %s", message)
-
-
-def _require_unicode(words: list[str]) -> None:
-    """Refuse now the words that could not be saved after training."""
-    try:
-        "".join(words).encode()
-    except UnicodeEncodeError as error:
-        around = error.object[max(error.start - 10, 0) : error.end + 10]
-        raise InputError(f"a token is not valid Unicode, near {around!r}") from None
 
 
 def _write_ids(spool: Spool, id_of_number: np.ndarray, ids: IO[bytes], offsets: IO[bytes]) -> int:

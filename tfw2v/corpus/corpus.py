@@ -2,19 +2,32 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from tfw2v.corpus.building import CorpusBuilder
+from tfw2v.corpus.events import read_events
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import CORPUS
-from tfw2v.options import ReadingOptions, TokenizerOptions, pick
-from tfw2v.text.reading.sources import find_files, read_chunks, read_rows
+from tfw2v.options import CORPUS_GROUPS, EventOptions, ReadingOptions, TokenizerOptions, parse, pick
+from tfw2v.text.reading.cells import (
+    Cell,
+    are_lists,
+    as_text,
+    items_in,
+    refuse_single_items,
+    with_sample,
+)
+from tfw2v.text.reading.sequences import Sequences
+from tfw2v.text.reading.sources import find_files, read_cells, read_chunks, read_rows
 from tfw2v.text.reading.texts import as_chunks, strings_of
+
+_IDS_AT_A_TIME = 1 << 21
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -50,32 +63,57 @@ class Corpus:
         **options: Any,
     ) -> "Corpus":
         """Read files, folders, patterns or "-" (standard input) once. A line is a sentence."""
+        if options.get("group_by") is not None:
+            return cls.from_events(paths, known=known, **options)
+        if options.get("column") is not None:
+            parse(options, *CORPUS_GROUPS)
+            cells = read_cells(find_files(paths), ReadingOptions(**pick(options, ReadingOptions)))
+            return cls._from_cells(cells, known, options)
         builder, files = CorpusBuilder(options, known), find_files(paths)
-        reading, separator = (
-            ReadingOptions(**pick(options, ReadingOptions)),
-            builder.tokenizer.options.separator,
-        )
-        if separator and len(separator) == 1 and reading.column is None:
+        reading = ReadingOptions(**pick(options, ReadingOptions))
+        separator = builder.tokenizer.options.separator
+        if separator and len(separator) == 1:
             return cls(*builder.from_sentences(read_rows(files, reading, separator)))
         return cls(*builder.from_text(read_chunks(files, reading, builder.tokenizer.custom)))
 
     @classmethod
+    def from_events(
+        cls, source: Any, *, known: Vocabulary | None = None, **options: Any
+    ) -> "Corpus":
+        """Read files or a pandas DataFrame with a row for each event. docs/items.md says how."""
+        return cls(*read_events(source, known, options, late_share=0)[0])
+
+    @classmethod
     def from_texts(cls, texts: Any, *, known: Vocabulary | None = None, **options: Any) -> "Corpus":
         """Read an iterable of strings, a pandas Series or a `tf.data.Dataset` once."""
-        _refuse(set(pick(options, ReadingOptions)) - {"encoding"}, "the texts are not in a table")
-        builder = CorpusBuilder(options, known)
-        return cls(
-            *builder.from_text(as_chunks(strings_of(texts, options.get("encoding", "utf-8"))))
-        )
+        tabular = set(pick(options, ReadingOptions, EventOptions)) - {"encoding"}
+        _refuse(tabular, "the texts are not in a table")
+        parse(options, *CORPUS_GROUPS)
+        return cls._from_cells(strings_of(texts, options.get("encoding", "utf-8")), known, options)
+
+    @classmethod
+    def _from_cells(
+        cls, cells: Iterable[Cell], known: Vocabulary | None, options: dict[str, Any]
+    ) -> "Corpus":
+        sample, cells = with_sample(cells)
+        refuse_single_items(sample)
+        tokenizing, separator = pick(options, TokenizerOptions), options.get("separator")
+        wants_words = tokenizing.items() - {("separator", separator), ("tokenizer", "whitespace")}
+        are_items = bool(separator) or options.get("items", "auto") != "auto"
+        if wants_words or not are_lists(sample, are_items):
+            return cls(*CorpusBuilder(options, known).from_text(as_chunks(map(as_text, cells))))
+        builder = CorpusBuilder(options | _exact_unless(known), known)
+        separator = builder.tokenizer.options.separator
+        return cls(*builder.from_sentences(items_in(cell, separator) for cell in cells))
 
     @classmethod
     def from_sentences(
         cls, sentences: Iterable[Iterable[Word]], *, known: Vocabulary | None = None, **options: Any
     ) -> "Corpus":
         """Read lists of strings or integers once, so a generator will do. They are kept exactly."""
-        _refuse(pick(options, ReadingOptions, TokenizerOptions), "the sentences are already cut")
-        exact = {} if known is not None and known.has_counts else {"tokenizer": "whitespace"}
-        return cls(*CorpusBuilder(options | exact, known).from_sentences(sentences))
+        cutting = pick(options, ReadingOptions, EventOptions, TokenizerOptions)
+        _refuse(cutting, "the sentences are already cut")
+        return cls(*CorpusBuilder(options | _exact_unless(known), known).from_sentences(sentences))
 
     def save(self, path: PathLike) -> None:
         """Write a folder that `Corpus.load` and `train` open without tokenizing again."""
@@ -107,8 +145,24 @@ class Corpus:
         first, last = np.searchsorted(self.offsets, [start + 1, stop])
         return np.append(self.offsets[first:last], stop) - start
 
+    def sequences(self, late_share: float) -> Iterator[Sequences]:
+        """Yield the sentences. The last, with about `late_share` of the ids, are the late ones."""
+        cutoff = self.offsets[np.searchsorted(self.offsets, len(self) * (1 - late_share))]
+        firsts = np.searchsorted(self.offsets, np.arange(0, len(self), _IDS_AT_A_TIME))
+        for first, last in itertools.pairwise(np.unique([*firsts, self.sentence_count])):
+            places = np.arange(self.offsets[first], self.offsets[last])
+            starts = np.zeros(len(places), bool)
+            starts[self.offsets[first:last] - places[0]] = True
+            yield Sequences(self.ids[places], starts, places >= cutoff)
+
     def summary(self) -> str:
         """Describe the corpus in a line."""
+        if order := self.vocabulary.item_order:
+            return (
+                f"{self.tokens_read:,} events in {self.sentence_count:,} "
+                f"{'ordered sequences' if order == 'ordered' else 'unordered baskets'}; "
+                f"{len(self.vocabulary):,} items cover {len(self) / self.tokens_read:.1%} of them"
+            )
         stopped = f", and stop words removed {self.tokens_stopped / self.tokens_read:.1%}"
         return (
             f"{self.sentence_count:,} sentences, {self.tokens_read:,} tokens; "
@@ -129,6 +183,10 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {self.summary()}>"
+
+
+def _exact_unless(known: Vocabulary | None) -> dict[str, Any]:
+    return {} if known is not None and known.has_counts else {"tokenizer": "whitespace"}
 
 
 def _refuse(names: Iterable[str], reason: str) -> None:

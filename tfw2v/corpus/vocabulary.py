@@ -2,8 +2,7 @@
 
 import difflib
 import functools
-import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from tfw2v.errors import InputError, UnknownWordError
 from tfw2v.options import VocabularyOptions
 from tfw2v.text.phrases.phrases import Phrases
 from tfw2v.text.tokens.cutting import Cutter
+from tfw2v.text.tokens.numbering import is_whole_number
 from tfw2v.text.tokens.rules import OUTER_PUNCTUATION
 from tfw2v.text.tokens.tokenizer import EXACT, WORDS, Tokenizer
 
@@ -28,6 +28,8 @@ class Vocabulary:
         tokenizer: How training text was cut and folded.
         phrases: The collocations that were joined in it.
         limits: The `min_count` and `max_vocab` that chose the words.
+        item_order: "ordered" or "unordered" if the words are items, and otherwise None.
+        names: What to show beside an item's id.
     """
 
     def __init__(
@@ -37,12 +39,15 @@ class Vocabulary:
         tokenizer: Tokenizer = EXACT,
         phrases: Phrases | None = None,
         limits: VocabularyOptions | None = None,
+        item_order: str | None = None,
+        names: Mapping[str, str] | None = None,
     ) -> None:
         self.words = list(words)
         self.counts = np.asarray(np.zeros(len(words)) if counts is None else counts, np.int64)
         self.tokenizer = tokenizer
         self.phrases = Phrases() if phrases is None else phrases
         self.limits = limits or VocabularyOptions()
+        self.item_order, self.names = item_order, dict(names or {})
         self._scans_left = 16  # about what building `ids` costs
         if self.counts.shape != (len(self.words),):
             raise InputError(f"there are {len(self.words):,} words but {self.counts.size:,} counts")
@@ -98,10 +103,10 @@ class Vocabulary:
         by_words = self.tokenizer.folds and self.tokenizer.options.segment == "no"
         return Cutter(self.tokenizer, True, self.unspaced_words() if by_words else None)
 
-    def spelling_of(self, word: object) -> str | None:
+    def spelling_of(self, word: Any) -> str | None:
         """Like `spelling`, for an integer too. Anything else has none."""
-        if isinstance(word, numbers.Integral):
-            word = str(word)
+        if is_whole_number(word):
+            word = str(int(word))
         return self.spelling(word) if isinstance(word, str) else None
 
     def find(self, word: object) -> int | None:
@@ -118,6 +123,10 @@ class Vocabulary:
         near = difflib.get_close_matches(spelling, self.words[:100_000], cutoff=0.7)
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         raise UnknownWordError(f"{word!r} is not in the vocabulary{hint}")
+
+    def label(self, word: str) -> str:
+        """Return what to show for a word: itself, or an item's name with its id."""
+        return f"{self.names[word]} ({word})" if word in self.names else word
 
     def ids_in(self, other: "Vocabulary") -> np.ndarray:
         """Return each word's id in another vocabulary, or -1 where it has none."""
@@ -137,7 +146,8 @@ class Vocabulary:
         tokenizer = first.tokenizer
         if tokenizer.folds and tokenizer.options.segment == "auto":  # the first text left it open
             tokenizer = tokenizer.with_segment(new.tokenizer.options.segment)
-        settings = tokenizer, first.phrases, new.limits
+        items = new.item_order or self.item_order, self.names | new.names
+        settings = tokenizer, first.phrases, new.limits, *items
         return Vocabulary([words[place] for place in order], counts[order], *settings)
 
     def settings(self) -> dict[str, Any]:
@@ -145,7 +155,7 @@ class Vocabulary:
         return (
             self.tokenizer.summary()
             | self.limits.as_dict()
-            | {"phrases": len(self.phrases) or None}
+            | {"phrases": len(self.phrases) or None, "items": self.item_order}
         )
 
     def to_parts(self) -> dict[str, Any]:
@@ -156,6 +166,8 @@ class Vocabulary:
             "tokenizer": self.tokenizer.to_json(),
             "phrases": self.phrases.to_json(),
             "limits": self.limits.as_dict(),
+            "item_order": self.item_order,
+            "names": self.names,
         }
 
     @classmethod
@@ -171,6 +183,8 @@ class Vocabulary:
             tokenizer,
             phrases,
             VocabularyOptions.from_saved(parts["limits"]),
+            parts.get("item_order"),  # format 1 has neither
+            parts.get("names"),
         )
 
     def __len__(self) -> int:

@@ -29,6 +29,8 @@ class Rule(NamedTuple):
         paths: int32 [V, depth], from `HuffmanTree.paths`, or NO_PATHS.
         frozen: bool, by input row: those that never change.
         subwords: The input rows whose mean is each word's vector; empty without subwords.
+        weight_decay: Each pair shrinks its input rows and its true word's by this times the rate.
+        backward_weight: What a word counts for in predicting an earlier one; forward it is 1.
     """
 
     averages_context: bool
@@ -37,6 +39,8 @@ class Rule(NamedTuple):
     paths: np.ndarray
     frozen: np.ndarray
     subwords: Runs = NO_RUNS
+    weight_decay: float = 0.0
+    backward_weight: float = 1.0
 
 
 class Engine(Protocol):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_POINTS = 300
-_LONGEST_LABEL = 40
+_LONGEST_LABEL = 48
 _COLORS = "#1f5fa8", "#c2500a", "#1d7a3a", "#b5222c", "#7445a8", "#7a5040", "#b03a8c", "#0f7a85"
 _LIKELY_FONTS = "Noto Sans CJK", "PingFang", "Hiragino Sans", "Source Han Sans", "WenQuanYi"
 
@@ -90,7 +90,7 @@ def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, top
         raise InputError("plots need two more packages: pip install matplotlib textalloc") from None
 
     groups, asked = _members(vectors, as_list(words), topn)
-    labels = list(map(_label, groups))
+    labels = [_label(vectors.vocabulary.label(word)) for word in groups]
     families, missing = _fonts(labels)
     if missing and kind == "png":
         raise InputError(

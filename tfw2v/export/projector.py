@@ -47,7 +47,7 @@ def export_projector(vectors: WordVectors, folder: PathLike) -> Path:
     ):
         # With a second column the header is read as one, and no row can be blank.
         labels.write(b"word\tcount\n" if counted else b"word\trank\n")
-        rows = zip(map(visible, words), numbers.tolist(), strict=True)
+        rows = zip(map(visible, map(vocabulary.label, words)), numbers.tolist(), strict=True)
         labels.write("".join(f"{word}\t{number}\n" for word, number in rows).encode())
         table.writelines(row + b"\n" for row in text_rows(vectors.vectors[:MOST_ROWS], b"\t"))
     with writing(folder / _CONFIG_NAME) as file:

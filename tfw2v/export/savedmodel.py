@@ -74,13 +74,13 @@ def _sample(vectors: WordVectors) -> tuple[np.ndarray, np.ndarray]:
 
 def _write(vectors: WordVectors, options: ExportOptions, folder: Path) -> None:
     module, (words, rows) = Signatures(vectors, options), _sample(vectors)
-    signatures = module.trace()
+    signatures, samples = module.trace(), {"vectors": rows, "items": words[:, None]}
     tf.saved_model.save(module, folder, signatures)
     # A server can miss an op until its first use, so every signature is asked.
     write_warmup(
         folder,
         (
-            (name, {key: rows if key == "vectors" else words for key in inputs})
+            (name, {key: samples.get(key, words) for key in inputs})
             for name, function in signatures.items()
             for inputs in function.structured_input_signature[1:]
         ),

@@ -4,6 +4,8 @@ docs/training.md has the measurements behind them.
 """
 
 import dataclasses
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,44 @@ from tfw2v.sampling.blocks import BLOCK
 
 _FEW_WORDS, _SMALL_CORPUS, _MOST_SHARED = 1000, 500_000, 96
 _RATE_WITH_SUBWORDS = 0.025
+_UPDATES_PER_ITEM = 900
+
+
+class ForItems(NamedTuple):
+    """The defaults for one kind of items. docs/items.md gives the reasons."""
+
+    options: dict[str, Any]
+    learning_rate: float
+    weight_decay: float
+    backward_weight: float
+
+
+_FOR_ITEMS = {
+    "ordered": ForItems({"negatives": 25}, 0.05, 0.05, 0.4),
+    "unordered": ForItems({"architecture": "cbow", "window": 10, "negatives": 25}, 0.05, 0.005, 1),
+}
+
+
+def model_options(given: Mapping[str, Any], vocabulary: Vocabulary) -> ModelOptions:
+    """Return the options of a new model, where those that are not given suit its words."""
+    if not vocabulary.item_order:
+        return ModelOptions(**given)
+    usual = _FOR_ITEMS[vocabulary.item_order]
+    options: dict[str, Any] = usual.options | {"sample": 0}
+    if OBJECTIVES[given.get("objective", ModelOptions.objective)].runs_on_engines:
+        options |= {"learning_rate": usual.learning_rate}
+    return ModelOptions(**options | {k: v for k, v in given.items() if v is not None})
+
+
+def weight_decay(options: ModelOptions, vocabulary: Vocabulary) -> float:
+    """Settle `weight_decay`."""
+    usual = _FOR_ITEMS[vocabulary.item_order].weight_decay if vocabulary.item_order else 0.0
+    return usual if options.weight_decay is None else options.weight_decay
+
+
+def backward_weight(vocabulary: Vocabulary) -> float:
+    """Return what predicting an earlier word counts for. A recommendation looks forward."""
+    return float(_FOR_ITEMS[vocabulary.item_order].backward_weight if vocabulary.item_order else 1)
 
 
 def learning_rate(options: ModelOptions) -> float:
@@ -34,9 +74,13 @@ def sample(options: ModelOptions, vocabulary: Vocabulary) -> float:
 
 def epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
     """Return 25 for 1 MB of text, 16 for 100 MB and 4 for 100 GB."""
-    count = 450 / max(int(vocabulary.counts.sum()), 1) ** 0.2
+    tokens = max(int(vocabulary.counts.sum()), 1)
+    count = 450 / tokens**0.2
     if not (objective := OBJECTIVES[options.objective]).runs_on_engines:
         count = min(count, objective.most_epochs)
+    elif vocabulary.item_order:  # weight decay stops overfitting, so only time sets a limit
+        enough = max(50_000 / tokens**0.5, _UPDATES_PER_ITEM * len(vocabulary) / tokens)
+        return int(np.clip(round(enough), 3, 60))
     elif options.subwords:  # 40, 6 and 1: n-grams overfit less, and are seen more often
         count = count**2 / 42
     elif len(vocabulary) > _FEW_WORDS:  # more would overfit its rare words

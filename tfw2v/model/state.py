@@ -20,6 +20,7 @@ from tfw2v.options import ModelOptions
 from tfw2v.sampling.distributions import Sampling, keep_probabilities, negative_probabilities
 from tfw2v.vectors.loading import require_words_as_outputs
 from tfw2v.vectors.means import mean_rows
+from tfw2v.vectors.recommending import Predictor
 from tfw2v.vectors.subwords import NO_RUNS, Ngrams, Runs, Subwords
 from tfw2v.vectors.word_vectors import Neighbors, WordVectors, as_list, top_words
 
@@ -96,10 +97,12 @@ class ModelState:
 
     def vectors(self) -> WordVectors:
         """Return the word vectors."""
-        if not (ngrams := Ngrams.of(self.options)):
-            return WordVectors(self.vocabulary, self.inputs)
-        subwords = Subwords(ngrams, self.inputs[len(self.vocabulary) :])
-        return WordVectors(self.vocabulary, mean_rows(self.inputs, *self.input_rows), subwords)
+        table, subwords = self.inputs, None
+        if ngrams := Ngrams.of(self.options):
+            subwords = Subwords(ngrams, self.inputs[len(self.vocabulary) :])
+            table = mean_rows(self.inputs, *self.input_rows)
+        predictor = Predictor.of(self.vocabulary, self.options, self.outputs)
+        return WordVectors(self.vocabulary, table, subwords, predictor)
 
     def output_vectors(self) -> WordVectors:
         """Return the output table by word."""
@@ -127,6 +130,7 @@ class ModelState:
             vocabulary=self.vocabulary,
             window=self.options.window,
             draws_windows=self.architecture.draws_windows,
+            shuffles=self.vocabulary.item_order == "unordered",
             sample=defaults.sample(self.options, self.vocabulary),
             shared_negatives=defaults.shared_negatives(self.options, self.vocabulary),
             negative_chances=self.negative_chances(),
@@ -149,7 +153,15 @@ class ModelState:
         """Return what an engine must know."""
         kind = self.architecture.averages_context, self.objective.has_tree
         negatives = float(self.options.negatives)
-        return Rule(*kind, negatives, self.paths, self.frozen_rows(), self.input_rows)
+        return Rule(
+            *kind,
+            negatives,
+            self.paths,
+            self.frozen_rows(),
+            self.input_rows,
+            defaults.weight_decay(self.options, self.vocabulary),
+            defaults.backward_weight(self.vocabulary),
+        )
 
     def uses_per_pair(self, text: Vocabulary) -> list[np.ndarray]:
         """Return, for the rows of each table, how many of a pair's scores they are in on a text."""

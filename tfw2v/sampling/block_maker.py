@@ -7,7 +7,8 @@ from tfw2v.errors import InputError, require_type
 from tfw2v.jit import LINE, aligned
 from tfw2v.sampling.blocks import BLOCK, Blocks
 from tfw2v.sampling.distributions import Sampling, keep_probabilities
-from tfw2v.sampling.draws import CandidateSampler, Subsampler, copy_frames
+from tfw2v.sampling.draws import CandidateSampler, Subsampler, copy_frames, shuffle_baskets
+from tfw2v.text.reading.cells import SINGLE_ITEMS
 
 _FEWEST_BLOCKS = 256  # in an epoch; a tiny corpus learns less from fewer, fuller ones
 _RUN = 4  # neighbouring blocks that stay together when shuffled, as they share rows in the cache
@@ -38,7 +39,7 @@ class BlockMaker:
         if not self.halo:
             raise InputError(
                 "no sentence has two vocabulary words, so there are no pairs to learn from; "
-                "a line is a sentence, so put each sentence's words on one line"
+                f"a line is a sentence, so put each sentence's words on one line, or {SINGLE_ITEMS}"
             )
         keep = keep_probabilities(corpus.vocabulary.counts, sampling.sample)
         keep *= model_ids >= 0
@@ -46,12 +47,24 @@ class BlockMaker:
         self._centres = int(np.clip(keep @ corpus.vocabulary.counts // _FEWEST_BLOCKS, 1, BLOCK))
         self.negatives = CandidateSampler(sampling.negative_chances)
 
+    def _stretch(
+        self, start: int, stop: int, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, int, int]:
+        """Return some ids, their sentences' ends, and where in them the centres start and stop."""
+        corpus, margin = self.corpus, _MARGIN * self.halo
+        if self.sampling.shuffles:  # a basket belongs to the stretch in which it starts
+            low, high = corpus.offsets[np.searchsorted(corpus.offsets, [start, stop])].tolist()
+        else:
+            low, high = max(start - margin, 0), min(stop + margin, len(corpus))
+        ids, ends = np.asarray(corpus.ids[low:high]), corpus.sentence_ends(low, high)
+        if not self.sampling.shuffles:
+            return ids, ends, start - low, stop - low
+        ids, ends = shuffle_baskets(ids, ends, random)
+        return ids, ends, 0, len(ids)
+
     def __call__(self, start: int, stop: int, random: np.random.Generator) -> Blocks:
         """Make, in random order, the blocks whose centres survive from `start` to `stop`."""
-        corpus, margin = self.corpus, _MARGIN * self.halo
-        low, high = max(start - margin, 0), min(stop + margin, len(corpus))
-        ids, ends = np.asarray(corpus.ids[low:high]), corpus.sentence_ends(low, high)
-        stream, first, last = self._subsample(ids, ends, start - low, stop - low, random)
+        stream, first, last = self._subsample(*self._stretch(start, stop, random), random)
         run = np.arange(_RUN if self._centres == BLOCK else 1) * self._centres
         starts = random.permutation(np.arange(first, last, len(run) * self._centres))[:, None] + run
         starts = starts[starts < last]

@@ -14,6 +14,7 @@ class Sampling(NamedTuple):
     vocabulary: Vocabulary
     window: int
     draws_windows: bool  # or else each is the whole `window`
+    shuffles: bool  # each sentence, as the order in a basket means nothing
     sample: float
     shared_negatives: int
     negative_chances: np.ndarray

@@ -7,6 +7,7 @@ from tfw2v.sampling.blocks import NO_SENTENCE, SENTENCE_NUMBERS
 from tfw2v.sampling.distributions import alias_table
 
 _BITS = 31  # of a random number, and of a chance
+_USUAL_BASKET = 10
 
 
 def _table(chances: np.ndarray, *ids: np.ndarray) -> np.ndarray:
@@ -66,6 +67,33 @@ class Subsampler:
         first, last, end = _subsample(ids, ends, self._table, seed, start, stop, out, padding)
         out[:, :padding] = out[:, end : end + padding] = [[0], [NO_SENTENCE]]
         return out[:, : end + padding], first, last
+
+
+@entry_point
+def _shuffle(ids: np.ndarray, ends: np.ndarray, sizes: np.ndarray, state: int) -> None:
+    count = begin = 0
+    for basket in range(len(ends)):
+        for place in range(begin, begin + sizes[basket]):  # Fisher and Yates, cut short
+            state, toss = _advance(state)
+            other = place + (toss * (ends[basket] - place) >> _BITS)
+            drawn, ids[other] = ids[other], ids[place]
+            ids[count] = drawn
+            count += 1
+        begin = ends[basket]
+
+
+def shuffle_baskets(
+    ids: np.ndarray, ends: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each basket's items in random order, and the new ends.
+
+    A wholesale order says less about each of its items, so of n > 10 only √(10 n) are drawn.
+    """
+    sizes, shuffled = np.diff(ends, prepend=0), np.array(ids)
+    sizes = np.minimum(sizes, np.rint(np.sqrt(_USUAL_BASKET * sizes)).astype(np.int64))
+    _shuffle(shuffled, ends, sizes, _seed(random))
+    shuffled.flags.writeable = ids.flags.writeable  # or numba would compile the next loop again
+    return shuffled[: sizes.sum()], np.cumsum(sizes)
 
 
 @entry_point

@@ -30,13 +30,19 @@ def _string(value: Any) -> str | bytes:
 
 
 def _tensor(name: str, value: Any, info: Any) -> np.ndarray:
-    """Make [B] strings or [B, D] floats, the two kinds of input that our signatures have."""
+    """Make [B] or [B, N] strings, or [B, D] floats: the kinds of input that our signatures have."""
     is_text, width = info.dtype == tf.string.as_datatype_enum, info.tensor_shape.dim[-1].size
+    is_table = is_text and len(info.tensor_shape.dim) == 2
     if isinstance(value, list) and len(value) > MOST_ROWS:
         raise InputError(f"a request may hold {MOST_ROWS:,} rows, and this one has {len(value):,}")
     try:
         if not isinstance(value, list):
             raise TypeError
+        if is_table:
+            if not all(isinstance(row, list) for row in value):
+                raise TypeError
+            rows = [list(map(_string, row)) for row in value]
+            return np.array(rows, object).reshape(len(rows), max(map(len, rows), default=0))
         if is_text:
             return np.array(list(map(_string, value)), object)
         if not all(isinstance(row, list) and {*map(type, row)} <= {int, float} for row in value):
@@ -45,6 +51,7 @@ def _tensor(name: str, value: Any, info: Any) -> np.ndarray:
             return np.array(value, np.float32).reshape(len(value), width)
     except (TypeError, ValueError, binascii.Error):
         kind = "a string" if is_text else f"a list of {width} numbers"
+        kind = 'a list of strings, padded with "" to one length,' if is_table else kind
         raise InputError(f"input {name!r} must have {kind} for each row") from None
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError, require_type
+from tfw2v.model import defaults
 from tfw2v.model.keras.word2vec import Word2Vec
 from tfw2v.model.state import ModelState
 from tfw2v.model.storage import require_finite
@@ -43,8 +44,10 @@ def extend_model(
     require_type(old, Word2Vec | ModelState | WordVectors, "a Word2Vec or WordVectors")
     require_type(new, Vocabulary, "corpus.vocabulary")
     earlier: ModelState | WordVectors = old.state() if isinstance(old, Word2Vec) else old
-    settings, _ = parse(inherited_options(earlier, options), ModelOptions, MachineOptions)
-    state = ModelState.new(earlier.vocabulary.merged_with(new), settings)
+    options, vocabulary = inherited_options(earlier, options), earlier.vocabulary.merged_with(new)
+    parse(options, ModelOptions, MachineOptions)
+    settings = defaults.model_options(pick(options, ModelOptions), vocabulary)
+    state = ModelState.new(vocabulary, settings)
     rows = earlier.vocabulary.ids_in(state.vocabulary)
     state.frozen[rows] = freeze
     if isinstance(earlier, ModelState):

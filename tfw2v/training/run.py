@@ -14,7 +14,8 @@ import keras
 import tensorflow as tf
 
 from tfw2v.corpus.corpus import Corpus
-from tfw2v.corpus.opening import open_corpus
+from tfw2v.corpus.opening import open_corpus, open_holding_out
+from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.distributed.cluster import is_chief_task, scope_for_run
 from tfw2v.engines.placement import Callbacks
 from tfw2v.errors import InputError, require_type
@@ -42,6 +43,7 @@ from tfw2v.training.continuing import extend_model, inherited_options
 from tfw2v.training.output import Output
 from tfw2v.vectors.comparison import measure_drift
 from tfw2v.vectors.formats.readers import UndecodableWordError
+from tfw2v.vectors.hit_rates import Question, questions_of, score_questions
 from tfw2v.vectors.loading import load_vectors
 from tfw2v.vectors.word_vectors import WordVectors
 
@@ -64,7 +66,7 @@ def train(
     """Train, and return the fitted model.
 
     Args:
-        source: What `Corpus.from_files` takes, or a `Corpus`, or the folder of a saved one.
+        source: Files, texts, lists of tokens, a DataFrame, a `Corpus` or a saved one's folder.
         output: A model folder to write. The run then checkpoints beside it.
         start_from: A model or vectors to continue from, or the path of either.
         logdir: A folder for TensorBoard's curves and projector.
@@ -82,8 +84,7 @@ def train(
         old = None if start_from is None else _open(start_from, options.get("encoding", "utf-8"))
         settings = settings if old is None else inherited_options(old, settings)
         known = None if old is None else old.vocabulary
-        corpus = open_corpus(source, known, pick(options, *CORPUS_GROUPS))
-        _log.info("Read %s", corpus.summary())
+        corpus, questions = _read(source, known, pick(options, *CORPUS_GROUPS), run.hold_out)
 
         with scope:
             model = _compiled_model(old, corpus, run.freeze, settings)
@@ -118,9 +119,29 @@ def train(
             target.fit_and_save(fit)
     if old is not None:
         _report_drift(old if isinstance(old, WordVectors) else old.vectors(), model.vectors)
+    if questions:
+        _report_hit_rates(model, questions, corpus)
     if logdir and model.placement.is_chief:
         export_projector(model.vectors, logdir)
     return model
+
+
+def _read(
+    source: Any, known: Vocabulary | None, options: dict[str, Any], hold_out: float
+) -> tuple[Corpus, list[Question]]:
+    if hold_out:
+        corpus, cases = open_holding_out(source, known, options, hold_out)
+        questions = questions_of(cases, ordered=corpus.vocabulary.item_order == "ordered")
+    else:
+        corpus, questions = open_corpus(source, known, options), []
+    _log.info("Read %s", corpus.summary())
+    return corpus, questions
+
+
+def _report_hit_rates(model: Word2Vec, questions: list[Question], corpus: Corpus) -> None:
+    model.report = score_questions(model.vectors, questions, corpus)
+    print(model.report, flush=True)  # noqa: T201 (it is what `hold_out` asks for)
+    _log.info("This model has not seen the latest events; to serve one, train without --hold-out")
 
 
 def _free_earlier_models() -> None:
@@ -206,6 +227,12 @@ def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> 
     chosen = (
         f"epochs {epochs}, sample {sample:g}, learning rate {defaults.learning_rate(options):g}"
     )
+    if decay := defaults.weight_decay(options, model.vocabulary):
+        chosen += f", weight decay {decay:g}"
+    if model.vocabulary.item_order:
+        chosen += (
+            f", {options.architecture}, window {options.window}, negatives {options.negatives}"
+        )
     _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
     if options.buckets and 4 * options.buckets < (usual := defaults.buckets(model.vocabulary)):
         _log.warning("That is few buckets for these words; a new model gets %s", f"{usual:,}")

@@ -14,6 +14,7 @@ from tfw2v.text.tokens.tokenizer import UNRECORDED, Tokenizer
 from tfw2v.vectors.formats.fasttext import is_fasttext, read_fasttext
 from tfw2v.vectors.formats.readers import UndecodableWordError, read_vectors
 from tfw2v.vectors.formats.writers import is_binary
+from tfw2v.vectors.recommending import Predictor
 from tfw2v.vectors.search import inverse_lengths
 from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import WordVectors
@@ -67,9 +68,13 @@ def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
         if (ngrams := Ngrams.of(model_options)) and not settings.output_vectors:
             subwords = Subwords(ngrams, saved["input_rows"][len(saved["words"]) :])
         table = "output_vectors" if settings.output_vectors else "vectors"
-        saved |= {part: saved[part][: settings.limit] for part in ("words", "counts", table)}
+        by_word = "words", "counts", "vectors", "output_vectors"
+        saved |= {part: saved[part][: settings.limit] for part in by_word}
         vectors = WordVectors(Vocabulary.from_parts(saved), saved[table], subwords)
-        if not settings.output_vectors:  # to work them out would take most of one query's time
+        if not settings.output_vectors:
+            outputs = saved["output_vectors"]
+            vectors.predictor = Predictor.of(vectors.vocabulary, model_options, outputs)
+            # To work these out would take most of one query's time.
             vectors.inverse_lengths = saved["inverse_lengths"][: settings.limit].reshape(
                 len(vectors)
             )

@@ -4,6 +4,8 @@ import numpy as np
 
 _QUERIES, _SCORES = 1024, 1 << 22  # a tile's most columns, and most entries
 _GROUP = 16
+_BARRED = -1.5  # below any cosine
+_NONE = np.zeros((0, 2), np.intp)
 
 _Hits = tuple[np.ndarray, np.ndarray, np.ndarray]  # queries, rows and their cosines
 
@@ -39,7 +41,9 @@ def _keep_best(hits: list[_Hits], queries: int, k: int) -> _Hits:
     return owners[kept], rows[kept], cosines[kept]
 
 
-def _search(table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int) -> _Hits:
+def _search(
+    table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int, barred: np.ndarray
+) -> _Hits:
     """Score a tile of rows at a time, and look only at groups that beat the k-th best so far."""
     count = len(queries)
     groups = max(-(-min(_SCORES // count, len(table)) // _GROUP), k)
@@ -52,6 +56,8 @@ def _search(table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int) 
         else:
             np.matmul(rows, queries.T, out=scores[: len(rows)])[:] *= scale
         scores[len(rows) :] = -np.inf
+        here = barred[(start <= barred[:, 1]) & (barred[:, 1] < start + len(rows))]
+        scores[here[:, 1] - start, here[:, 0]] = _BARRED
         maxima = grouped.max(axis=0).reshape(groups, count)
         if not start:
             floor = np.partition(maxima, -k, axis=0)[-k]
@@ -67,7 +73,7 @@ def _search(table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int) 
 
 
 def nearest(
-    table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int
+    table: np.ndarray, scales: np.ndarray, queries: np.ndarray, k: int, barred: np.ndarray = _NONE
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the ids and cosines, [Q, k], of the rows nearest to each unit query.
 
@@ -76,12 +82,15 @@ def nearest(
         scales: `inverse_lengths(table)`.
         queries: [Q, D].
         k: At most V.
+        barred: [N, 2] queries, rising, and rows that they must not find. Spare places have id -1.
     """
     ids, cosines = np.empty((len(queries), k), np.intp), np.empty((len(queries), k), np.float32)
     size = max(min(_QUERIES, _SCORES // (_GROUP * k or 1)), 1)
     for first in range(0, len(queries) if k else 0, size):
-        _, rows, values = _search(table, scales, queries[first : first + size], k)
+        own = barred[slice(*np.searchsorted(barred[:, 0], [first, first + size]))] - [first, 0]
+        _, rows, values = _search(table, scales, queries[first : first + size], k, own)
         ids.flat[first * k : first * k + len(rows)] = rows
         cosines.flat[first * k : first * k + len(rows)] = values
+    ids[cosines == _BARRED] = -1
     order = np.lexsort((ids, -cosines))
     return np.take_along_axis(ids, order, 1), np.take_along_axis(cosines, order, 1)

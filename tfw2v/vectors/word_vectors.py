@@ -11,7 +11,9 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError, require_count
 from tfw2v.files import PathLike
+from tfw2v.vectors import recommending
 from tfw2v.vectors.formats.writers import write_vectors
+from tfw2v.vectors.recommending import Predictor
 from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
 from tfw2v.vectors.sentences import sentence_means, tokenize
 from tfw2v.vectors.subwords import Subwords
@@ -55,6 +57,7 @@ class WordVectors:
         vocabulary: A `Vocabulary`, or a list of distinct words.
         vectors: [V, D], one row for each word.
         subwords: What gives vectors to words outside the vocabulary.
+        predictor: What `recommend` ranks by. Without one, it ranks by cosine.
 
     Attributes:
         vocabulary: The words, their counts and their tokenizer.
@@ -62,13 +65,17 @@ class WordVectors:
     """
 
     def __init__(
-        self, vocabulary: Vocabulary | Sequence[str], vectors: Any, subwords: Subwords | None = None
+        self,
+        vocabulary: Vocabulary | Sequence[str],
+        vectors: Any,
+        subwords: Subwords | None = None,
+        predictor: Predictor | None = None,
     ) -> None:
         if not isinstance(vocabulary, Vocabulary):
             vocabulary = Vocabulary([str(word) for word in vocabulary])
             if len(vocabulary.ids) < len(vocabulary):
                 raise InputError("the words must be distinct")
-        self.vocabulary, self.subwords = vocabulary, subwords
+        self.vocabulary, self.subwords, self.predictor = vocabulary, subwords, predictor
         self.vectors = np.asarray(vectors, np.float32).view()
         self.vectors.flags.writeable = False  # the rows' lengths are cached
         if self.vectors.ndim != 2 or len(self.vectors) != len(vocabulary) or not self.vectors.size:
@@ -270,6 +277,18 @@ class WordVectors:
         return [
             _named(self.vocabulary, ids, top, {row}, topn)
             for row, ids, top in zip(rows, *(part.tolist() for part in found), strict=True)
+        ]
+
+    def recommend(self, histories: Iterable[Iterable[Word]], topn: int = 10) -> list[Neighbors]:
+        """Return, for each history, the (item, score) pairs that are likeliest to go with it.
+
+        A history has its latest item last. Its own items are left out, and unknown ones are
+        skipped. One with no known item gets the most popular, with scores of zero.
+        """
+        found = recommending.rank(self, histories, require_count("topn", topn, 0))
+        return [
+            _named(self.vocabulary, ids, scores, {-1}, topn)
+            for ids, scores in zip(*(part.tolist() for part in found), strict=True)
         ]
 
     def similarity(self, w1: Query, w2: Query) -> float:

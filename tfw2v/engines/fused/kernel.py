@@ -10,7 +10,7 @@ from tfw2v import jit
 from tfw2v.engines import rule as rule_module
 from tfw2v.engines.fused.plan import locate, plan_block
 from tfw2v.engines.fused.scratch import Scratch, new_list, work_in
-from tfw2v.engines.fused.simd import at, fetch_and_add, total
+from tfw2v.engines.fused.simd import at, fetch_and_add, splat, total
 from tfw2v.engines.fused.update import update_block
 from tfw2v.engines.rule import Rule
 from tfw2v.jit import entry_point, inlined
@@ -54,7 +54,7 @@ def _make_kernel() -> jit.Dispatcher:
         """Train on runs of blocks until none is unclaimed; return their loss and pairs."""
         _ = version
         count, work = len(blocks.words), work_in(scratch.work)
-        plan = new_list(scratch), 0, new_list(scratch), 0
+        plan = new_list(scratch), 0, new_list(scratch), 0, splat(0)
         learn = tables.train_inputs, tables.train_outputs
         loss = pairs = 0.0
         block, end, previous = 0, 0, -1
@@ -66,6 +66,7 @@ def _make_kernel() -> jit.Dispatcher:
                     _require_ids_below(len(tables.outputs), ids, block, end)
             inputs, outputs = new_list(scratch), new_list(scratch)
             input_count = output_count = work.waiting[0] = 0
+            lane_pairs = splat(0)
             if block < count:
                 planned = plan_block(inputs, outputs, blocks, block, end, rule, scratch)
                 input_count, output_count, lane_pairs = planned
@@ -74,7 +75,7 @@ def _make_kernel() -> jit.Dispatcher:
                 pairs += total(lane_pairs)
             if previous >= 0:
                 loss += total(update_block(plan, learn, rule, rates[previous], work))
-            plan = inputs, input_count, outputs, output_count
+            plan = inputs, input_count, outputs, output_count, lane_pairs
             previous, block = block, block + 1
         return loss, pairs
 

@@ -79,7 +79,7 @@ def _weigh_context(
     sentences: Pointer,
     windows: Pointer,
     span: int,
-    averages: bool,
+    rule: Rule,
 ) -> Lanes:
     """Weigh each position as a lane's context and as its centre; return each lane's pairs.
 
@@ -87,16 +87,19 @@ def _weigh_context(
     """
     zero, one, halo = splat(0), splat(1), (span - BLOCK) // 2
     window, sentence = simd.load_ints(windows, 0), simd.load_ints(sentences, halo)
+    averages, backward = rule.averages_context, splat(rule.backward_weight)
     step = one if averages else one / simd.if_less(window, one, one, window)
+    before, after = (one, backward) if averages else (backward, one)
     pairs = zero
     for position in range(span):
-        distance = simd.magnitude(simd.lane_numbers() + splat(halo - position))
+        lead = simd.lane_numbers() + splat(halo - position)  # of each centre over this position
+        distance = simd.magnitude(lead)
         weight = (window + one - distance) * step
         weight = simd.if_less(weight, zero, zero, simd.if_less(weight, one, weight, one))
         weight = simd.if_less(
             zero, simd.magnitude(sentence - splat(sentences[position])), zero, weight
         )
-        weight = simd.if_less(zero, distance, weight, zero)
+        weight = weight * simd.if_less(zero, lead, before, simd.if_less(lead, zero, after, zero))
         store(context, position * LANES, weight)
         pairs = pairs + weight
     paired = simd.if_less(zero, pairs, one, zero)
@@ -160,7 +163,7 @@ def plan_block(
     context = at(blocks.words, block * span), at(scratch.context, 0), span
     centres = at(context[0], (span - BLOCK) // 2), at(scratch.centres, 0), BLOCK
     sentences, windows = at(blocks.sentences, block * span), at(blocks.windows, block * BLOCK)
-    pairs = _weigh_context(context[1], centres[1], sentences, windows, span, rule.averages_context)
+    pairs = _weigh_context(context[1], centres[1], sentences, windows, span, rule)
 
     given = context if rule.averages_context else centres
     words, weights, length = centres if rule.averages_context else context

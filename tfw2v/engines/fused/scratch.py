@@ -54,6 +54,7 @@ class Work(NamedTuple):
     scores: Pointer  # [SCORE_ROWS, LANES]
     tile_weights: Pointer  # [TILE_ROWS, LANES], as terms
     lane_squares: Pointer  # [LANES]
+    shrinks: Pointer  # by slot: the share of the row that weight decay takes
     trial: Pointer  # [TILE_ROWS, width]
     trial_addresses: Pointer
     spare: int  # the address of a row that fills tiles up, and takes unwanted updates
@@ -112,6 +113,7 @@ def make_scratch(rule: Rule, dim: int, blocks: Blocks) -> Scratch:
         scores=tile,
         tile_weights=tile,
         lane_squares=tile,
+        shrinks=_floats(slots),
         trial=trial,
         trial_addresses=np.array([row.ctypes.data for row in trial], np.intp),
         spare=trial[TILE_ROWS].ctypes.data,

@@ -57,4 +57,5 @@ class KernelThreads:
             kept.append(make_scratch(self._rule, dim, blocks))
         for scratch in kept:
             scratch.work.trial[:] = 0  # a fit that diverged may have left NaN
+            scratch.work.shrinks[:] = 0
         return kept[:threads]

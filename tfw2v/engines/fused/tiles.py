@@ -186,22 +186,28 @@ def gather_tile(
     _for_each_panel(builder, dim, emit)
 
 
-@instruction(types.void, indices, floats, floats, index, index, index)
+@instruction(types.void, indices, floats, floats, floats, index, index, index)
 def scatter_tile(
     builder: IRBuilder,
     addresses: Value,
+    shrinks: Value,
     weights: Value,
     source: Value,
     low: Value,
     high: Value,
     dim: Value,
 ) -> None:
-    """Add Σ weights[r, t] · source[t], over low <= t < high, to each row r < TILE_ROWS."""
+    """Shrink each row r < TILE_ROWS, and add Σ weights[r, t] · source[t], over low <= t < high."""
     rows = [_row(builder, addresses, _number(row)) for row in range(TILE_ROWS)]
+    kept = [builder.fsub(FLOAT(1), _load(builder, shrinks, _number(r))) for r in range(TILE_ROWS)]
 
     def emit(panel: _Panel) -> None:
         before = [panel.load(row) for row in rows]
-        sums = [[cgutils.alloca_once_value(builder, value) for value in row] for row in before]
+        shrunk = [
+            [builder.fmul(value, simd.emit_splat(builder, share)) for value in row]
+            for row, share in zip(before, kept, strict=True)
+        ]
+        sums = [[cgutils.alloca_once_value(builder, value) for value in row] for row in shrunk]
         with cgutils.for_range_slice(builder, low, high, _number(1)) as (term, _):
             start = builder.gep(weights, [term])
             factors = [_load(builder, start, _number(row * LANES)) for row in range(TILE_ROWS)]

@@ -46,25 +46,30 @@ def _gather(count: int, work: Work) -> None:
 
 
 @compiled
-def _add_lanes(addresses: Pointer, weights: Pointer, lanes: int, work: Work) -> None:
-    """Add to a tile's rows their weighted sums of the staged lanes."""
+def _add_lanes(
+    addresses: Pointer, weights: Pointer, shrinks: Pointer, lanes: int, work: Work
+) -> None:
+    """Shrink a tile's rows, and add to them their weighted sums of the staged lanes."""
     for row in range(TILE_ROWS):
         store_along(at(work.tile_weights, row * LANES), load(weights, row * LANES))
     low, high = simd.lowest_bit(lanes) // DEPTH, simd.highest_bit(lanes) // DEPTH
-    tiles.scatter_tile(addresses, work.tile_weights, work.lanes_across, low, high + 1, work.dim)
+    tiles.scatter_tile(
+        addresses, shrinks, work.tile_weights, work.lanes_across, low, high + 1, work.dim
+    )
 
 
 @inlined
-def _clip_tile(weights: Pointer, lanes: int, work: Work) -> None:
+def _clip_tile(weights: Pointer, shrinks: Pointer, lanes: int, work: Work) -> None:
     """Work out a tile's updates on the side, and scale the weights of those that are too long."""
-    _add_lanes(work.trial_addresses, weights, lanes, work)
+    _add_lanes(work.trial_addresses, weights, shrinks, lanes, work)
     for row in range(TILE_ROWS):
         squares = splat(0)
         for place in range(row * work.width, (row + 1) * work.width, LANES):
             squares = squares + load(work.trial, place) * load(work.trial, place)
             store(work.trial, place, splat(0))
-        scale = splat(MAX_UPDATE_NORM / max(math.sqrt(simd.total(squares)), MAX_UPDATE_NORM))
-        store(weights, row * LANES, load(weights, row * LANES) * scale)
+        scale = MAX_UPDATE_NORM / max(math.sqrt(simd.total(squares)), MAX_UPDATE_NORM)
+        store(weights, row * LANES, load(weights, row * LANES) * splat(scale))
+        shrinks[row] *= scale
 
 
 @inlined
@@ -83,7 +88,7 @@ def _scatter(
 ) -> None:
     """Add to some listed rows their weighted sums of the staged lanes, clipped."""
     for first in range(start, stop, TILE_ROWS):
-        weights = at(amounts, first * LANES)
+        weights, shrinks = at(amounts, first * LANES), at(work.shrinks, first)
         lanes, may_be_long = 0, False
         for row in range(TILE_ROWS):
             weight = load(weights, row * LANES)
@@ -91,10 +96,12 @@ def _scatter(
             # The triangle inequality clears most updates before they are worked out.
             may_be_long |= simd.total(simd.magnitude(weight) * lengths) > MAX_UPDATE_NORM
         if may_be_long:
-            _clip_tile(weights, lanes, work)
+            _clip_tile(weights, shrinks, lanes, work)
+        for row in range(TILE_ROWS):
+            shrinks[row] = min(shrinks[row], 1)
         _prefetch_some(TILE_ROWS // 2, work)
         if lanes:
-            _add_lanes(at(addresses, first), weights, lanes, work)
+            _add_lanes(at(addresses, first), weights, shrinks, lanes, work)
 
 
 @inlined
@@ -102,10 +109,10 @@ def _form_hidden(inputs: Rows, count: int, rule: Rule, work: Work) -> None:
     """Stage each lane's hidden vector, and its transpose."""
     if rule.averages_context or len(rule.subwords.rows):
         weights = inputs.shares if len(rule.subwords.rows) else inputs.weights
-        half, sizes = splat(0.5), splat(0)
+        zero, sizes = splat(0), splat(0)
         for slot in range(count):
             sizes = sizes + load(weights, slot * LANES)
-        share = splat(1) / simd.if_less(sizes, half, half, sizes)  # an idle lane's size is zero
+        share = splat(1) / simd.if_less(zero, sizes, sizes, splat(1))  # an idle lane's size is zero
         for slot in range(count):
             store(inputs.shares, slot * LANES, load(weights, slot * LANES) * share)
         for first in range(0, count, SCORE_ROWS):
@@ -134,12 +141,12 @@ def _stage_some(rows: Rows, first: int, stop: int, work: Work) -> Pointer:
 
 @inlined
 def update_block(
-    plan: tuple[Rows, int, Rows, int], learn: Trainable, rule: Rule, rate: float, work: Work
+    plan: tuple[Rows, int, Rows, int, Lanes], learn: Trainable, rule: Rule, rate: float, work: Work
 ) -> Lanes:
     """Apply one block's update and return its loss by lane. The next block's rows prefetch."""
-    (inputs, input_count, outputs, count), (train_inputs, train_outputs) = plan, learn
+    (inputs, input_count, outputs, count, pairs), (train_inputs, train_outputs) = plan, learn
     _form_hidden(inputs, input_count, rule, work)
-    loss, lengths = splat(0), _lane_lengths(work)
+    loss, lengths, decay = splat(0), _lane_lengths(work), rate * rule.weight_decay
     for first in range(0, count, SCORE_ROWS):  # few enough rows to stay in the nearest cache
         stop = min(first + SCORE_ROWS, count)
         tiles.score_tile(
@@ -147,9 +154,11 @@ def update_block(
         )
         for slot in range(first, stop):
             place, score = slot * LANES, load(work.scores, (slot - first) * LANES)
-            pair_loss, gradient = logistic(
-                score, load(outputs.weights, place), load(outputs.negative, place)
-            )
+            positive, negative = load(outputs.weights, place), load(outputs.negative, place)
+            pair_loss, gradient = logistic(score, positive, negative)
+            if decay:  # every node of a path belongs to the true word
+                uses = positive + negative if rule.follows_paths else positive
+                work.shrinks[slot] = decay * simd.total(uses)
             loss = loss + pair_loss
             store(outputs.gradients, place, gradient * splat(rate))
         _stage_weights(outputs.gradients, first, stop, work)
@@ -160,6 +169,8 @@ def update_block(
         for slot in range(input_count):
             if rule.frozen[inputs.ids[slot]]:
                 inputs.addresses[slot] = work.spare
+            if decay:
+                work.shrinks[slot] = decay * simd.total(load(inputs.weights, slot * LANES) * pairs)
         # As in the C tool, each row of a mean gets the whole change.
         _scatter(inputs.addresses, inputs.weights, 0, input_count, _lane_lengths(work), work)
     _prefetch_some(work.waiting[0], work)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from tfw2v.engines.graph.subword_rows import SubwordRows, index_table
@@ -25,16 +26,25 @@ def _centres(blocks: Blocks) -> tf.Tensor:
     return blocks.words[:, halo : halo + BLOCK]
 
 
-def _centre_predicts_context(blocks: Blocks) -> tuple[tf.Tensor, ...]:
+def _by_side(blocks: Blocks, before: float, after: float) -> tf.Tensor:
+    """[span, BLOCK]: a weight for the positions before a centre, and one for those after it."""
+    span = blocks.words.shape[1]
+    halo = (span - BLOCK) // 2
+    return tf.constant(np.where(np.tri(span, BLOCK, -halo), after, before), tf.float32)
+
+
+def _centre_predicts_context(blocks: Blocks, backward: float) -> tuple[tf.Tensor, ...]:
     """Return the input rows, their mix (none), the predicted words and their weights."""
     windows = tf.cast(tf.maximum(blocks.windows, 1), tf.float32)
-    return _centres(blocks), None, blocks.words, _closeness(blocks) / windows[:, None, :]
+    weights = _closeness(blocks) / windows[:, None, :] * _by_side(blocks, backward, 1)
+    return _centres(blocks), None, blocks.words, weights
 
 
-def _context_predicts_centre(blocks: Blocks) -> tuple[tf.Tensor, ...]:
+def _context_predicts_centre(blocks: Blocks, backward: float) -> tuple[tf.Tensor, ...]:
     """Return the input rows, their mix [B, span, BLOCK], the predicted words and weights."""
-    context = tf.sign(_closeness(blocks))
-    return blocks.words, context, _centres(blocks), tf.linalg.diag(tf.reduce_max(context, axis=1))
+    context = tf.sign(_closeness(blocks)) * _by_side(blocks, 1, backward)
+    paired = tf.sign(tf.reduce_max(context, axis=1))
+    return blocks.words, context, _centres(blocks), tf.linalg.diag(paired)
 
 
 def _negative_sampling(
@@ -92,10 +102,8 @@ class Update:
             )
         return tf.reshape(vectors, [*words.shape, inputs.shape[1]]), rows, owners
 
-    def _input_changes(
-        self, inputs: tf.Tensor, rows: tf.Tensor, amounts: tf.Tensor, limit: tf.Tensor
-    ) -> Changes:
-        rows, amounts = sum_and_clip(rows, amounts, inputs.shape[0], limit, self._xla)
+    def _without_frozen(self, changes: Changes) -> Changes:
+        rows, amounts = changes
         if (frozen := self._frozen) is not None:  # adding -0.0 changes no bit
             held = frozen.value() if rows is None else tf.gather(frozen, rows)
             amounts = tf.where(held[:, None], -0.0, amounts)
@@ -107,7 +115,7 @@ class Update:
         """Return the changes to each table, and the summed [loss, pairs]."""
         (inputs, outputs), rule = tables, self._rule
         pair_up = _context_predicts_centre if rule.averages_context else _centre_predicts_context
-        given, mix, words, weights = pair_up(blocks)
+        given, mix, words, weights = pair_up(blocks, rule.backward_weight)
         if rule.follows_paths:
             output_rows, counts, labels = _path_nodes(words, weights, self._paths)
         else:
@@ -115,7 +123,7 @@ class Update:
 
         hidden, input_rows, owners = self._read(inputs, given)
         if mix is not None:
-            mean = mix / tf.maximum(tf.reduce_sum(mix, axis=1, keepdims=True), 1.0)
+            mean = tf.math.divide_no_nan(mix, tf.reduce_sum(mix, axis=1, keepdims=True))
             hidden = self._product(mean, hidden, transpose_a=True)
         targets, sign = tf.gather(outputs, output_rows), 1 - 2 * labels
         errors = sign * tf.cast(self._product(targets, hidden, transpose_b=True), tf.float32)
@@ -130,9 +138,19 @@ class Update:
         if owners is not None:
             amounts = tf.gather(tf.reshape(amounts, [-1, inputs.shape[1]]), owners)
         output_amounts = self._product(gradients, hidden)
+
+        input_shrinks = output_shrinks = None
+        if rule.weight_decay:
+            uses = tf.reduce_sum(weights if mix is None else mix, axis=1 if mix is None else 2)
+            uses = uses if owners is None else tf.gather(tf.reshape(uses, [-1]), owners)
+            true_counts = counts if rule.follows_paths else counts * labels
+            input_shrinks = rate * rule.weight_decay * uses
+            output_shrinks = rate * rule.weight_decay * tf.reduce_sum(true_counts, axis=2)
         return (
-            self._input_changes(inputs, input_rows, amounts, limit),
-            sum_and_clip(output_rows, output_amounts, outputs.shape[0], limit, self._xla),
+            self._without_frozen(
+                sum_and_clip(inputs, input_rows, amounts, input_shrinks, limit, self._xla)
+            ),
+            sum_and_clip(outputs, output_rows, output_amounts, output_shrinks, limit, self._xla),
             tf.stack([tf.reduce_sum(counts * softplus), tf.reduce_sum(weights)]),
         )
 

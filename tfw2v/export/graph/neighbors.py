@@ -1,8 +1,7 @@
 """Exact nearest neighbours by cosine, in bounded memory."""
 
+import numpy as np
 import tensorflow as tf
-
-from tfw2v.vectors.word_vectors import WordVectors
 
 _GROUP = 32
 _MOST_QUERIES, _MOST_SCORES = 64, 1 << 26  # at a time
@@ -18,10 +17,10 @@ def unit(vectors: tf.Tensor) -> tf.Tensor:
 class Search(tf.Module):
     """Finds the rows of `table` that are nearest to unit queries."""
 
-    def __init__(self, vectors: WordVectors, table: tf.Variable) -> None:
+    def __init__(self, table: tf.Variable, scales: np.ndarray) -> None:
         super().__init__()
         self.table = table
-        self.scales = tf.Variable(vectors.inverse_lengths, False, name="inverse_lengths")
+        self.scales = tf.Variable(scales, False, name="inverse_lengths")
 
     def _candidates(self, scores: tf.Tensor, k: int) -> tf.Tensor:
         """Return [Q, C] rows, ascending, among which are the `k` best of [V, Q] scores."""
@@ -38,11 +37,13 @@ class Search(tf.Module):
 
     def _best(self, queries: tf.Tensor, left_out: tf.Tensor, k: int) -> tuple[tf.Tensor, ...]:
         scores = tf.matmul(self.table, queries, transpose_b=True) * self.scales.value()[:, None]
-        rows = self._candidates(scores, k + left_out.shape[1])
+        places = tf.where(left_out >= 0)
+        barred = tf.stack([tf.gather_nd(left_out, places), tf.cast(places[:, 0], tf.int32)], axis=1)
+        scores = tf.tensor_scatter_nd_update(scores, barred, tf.fill([tf.shape(barred)[0]], -2.0))
+        rows = self._candidates(scores, k)
         columns = tf.broadcast_to(tf.range(tf.shape(rows)[0])[:, None], tf.shape(rows))
         scores = tf.gather_nd(scores, tf.stack([rows, columns], axis=2))
-        barred = tf.reduce_any(rows[:, None, :] == left_out[:, :, None], axis=1)
-        top = tf.math.top_k(tf.where(barred | ~tf.math.is_finite(scores), -2.0, scores), k)
+        top = tf.math.top_k(tf.where(tf.math.is_finite(scores), scores, -2.0), k)
         ids = tf.gather(rows, top.indices, batch_dims=1)
         return tf.where(top.values > -2, ids, -1), top.values
 

@@ -1,6 +1,6 @@
 """The signatures. savedmodel/README.md is their reference.
 
-Every input is [B] or [B, D], every output starts with B, and no row depends on another. That
+Every input is [B] or [B, N], every output starts with B, and no row depends on another. That
 suits both of TF Serving's request formats, and its batching.
 """
 
@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from tfw2v.export.graph.neighbors import Search, unit
 from tfw2v.export.graph.patterns import as_lines
+from tfw2v.export.graph.recommending import Ranking
 from tfw2v.export.graph.slicing import sum_by_texts
 from tfw2v.export.graph.tables import rows_of
 from tfw2v.export.graph.texts import Tokens
@@ -51,7 +52,8 @@ class Signatures(tf.Module):
         self._k, vocabulary = min(options.top_k, len(vectors)), vectors.vocabulary
         with tf.device("CPU"):
             self.words = Words(vectors)
-            self.search = Search(vectors, self.words.table)
+            self.search = Search(self.words.table, vectors.inverse_lengths)
+            self.ranking = Ranking(vectors, self.search)
             has_text = not why_no_text(vocabulary.tokenizer, options)
             self.tokens = Tokens(vocabulary, self.words) if has_text else None
 
@@ -67,14 +69,17 @@ class Signatures(tf.Module):
             "similar_by_vector": _traced(self._similar_by_vector, vectors=rows),
             "analogy": _traced(self._analogy, a=strings, b=strings, c=strings),
             "similarity": _traced(self._similarity, a=strings, b=strings),
+            "recommend": _traced(self._recommend, items=tf.TensorSpec([None, None], tf.string)),
         } | ({"embed_text": _traced(self._embed_text, texts=strings)} if self.tokens else {})
 
     def _neighbors(self, queries: tf.Tensor, left_out: tf.Tensor, answered: tf.Tensor) -> Reply:
         ids, scores = self.search(unit(queries), left_out, self._k)
-        shown = answered[:, None] & (ids >= 0)
+        return self._named(tf.where(answered[:, None], ids, -1), scores)
+
+    def _named(self, ids: tf.Tensor, scores: tf.Tensor) -> Reply:
         return {
-            "neighbors": tf.where(shown, rows_of(self.words.spellings, ids), ""),
-            "scores": tf.where(shown, scores, 0.0),
+            "neighbors": tf.where(ids >= 0, rows_of(self.words.spellings, ids), ""),
+            "scores": tf.where(ids >= 0, scores, 0.0),
         }
 
     def _each(self, inputs: Sequence[tf.Tensor]) -> list[Found]:
@@ -107,6 +112,11 @@ class Signatures(tf.Module):
         a, b = self._each(words)
         scores = tf.reduce_sum(unit(a.vectors) * unit(b.vectors), axis=1)
         return {"scores": scores, "found": (a.ids >= 0) & (b.ids >= 0)}
+
+    def _recommend(self, items: tf.Tensor) -> Reply:
+        ids = self.words.ids.lookup(self.words.spelling(tf.reshape(items, [-1])))
+        ids = tf.reshape(ids, tf.shape(items))
+        return self._named(*self.ranking(ids, self._k)) | {"found": tf.reduce_any(ids >= 0, axis=1)}
 
     def _embed_text(self, texts: tf.Tensor) -> Reply:
         assert self.tokens

@@ -95,10 +95,14 @@ class Words(tf.Module):
         return Found(ids, tf.where(ids[:, None] >= 0, rows_of(self.table, ids), others))
 
     def __call__(self, words: tf.Tensor) -> Found:
-        """Look words up as they are spelt, or else as training would have spelt them."""
+        """Look words up by their `spelling`."""
+        return self.exactly(self.spelling(words))
+
+    def spelling(self, words: tf.Tensor) -> tf.Tensor:
+        """Return words as they are if they are known so, or else as training would spell them."""
         if not (self._tokenizer.folds or self._tokenizer.quoted):
-            return self.exactly(words)
-        unknown = tf.where(self.ids.lookup(words) < 0)
+            return words
+        unknown = tf.where((self.ids.lookup(words) < 0) & (words != ""))
 
         def respelt() -> tf.Tensor:
             heads = tf.strings.substr(
@@ -107,4 +111,4 @@ class Words(tf.Module):
             spellings = by_words(self._respell, heads, tf.constant([], tf.string))
             return tf.tensor_scatter_nd_update(words, unknown, spellings)
 
-        return self.exactly(tf.cond(tf.size(unknown) > 0, respelt, lambda: words))
+        return tf.cond(tf.size(unknown) > 0, respelt, lambda: words)

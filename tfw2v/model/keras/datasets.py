@@ -43,7 +43,8 @@ _origins: weakref.WeakKeyDictionary[tf.data.Dataset, Origin] = weakref.WeakKeyDi
 
 
 def _meaning_of_batches(state: ModelState) -> tuple[object, ...]:
-    return state.vocabulary.words, state.architecture, state.objective, state.options.window
+    words = state.vocabulary.words, state.vocabulary.item_order
+    return *words, state.architecture, state.objective, state.options.window
 
 
 def origin_of(data: object, state: ModelState) -> Origin | None:

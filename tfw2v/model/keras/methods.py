@@ -53,6 +53,10 @@ class StockTraining:
             raise InputError(
                 "Keras cannot run a stock optimizer, or full softmax, on several workers"
             )
+        if model.options.weight_decay:
+            raise InputError(
+                "weight_decay is the engines'; on stock Keras, give it to the optimizer"
+            )
         self._model, every_word = model, model.description.objective.scores_every_word
         if optimizer is None and (every_word or model.options.learning_rate):
             optimizer = keras.optimizers.Adam(defaults.learning_rate(model.options))

@@ -20,7 +20,7 @@ from tfw2v.engines.placement import Logs
 from tfw2v.errors import InputError, require_type
 from tfw2v.export.savedmodel import export_savedmodel
 from tfw2v.files import PathLike, replacing, require_local
-from tfw2v.model import storage
+from tfw2v.model import defaults, storage
 from tfw2v.model.huffman import HuffmanTree
 from tfw2v.model.keras import datasets
 from tfw2v.model.keras.arguments import usable_keywords
@@ -30,9 +30,10 @@ from tfw2v.model.keras.logits import Logits
 from tfw2v.model.keras.methods import Batch, EngineSGD, EngineTraining, StockTraining
 from tfw2v.model.keras.schedule import FollowFit, PassCounter, Schedule
 from tfw2v.model.state import ModelState, Progress, require_feasible
-from tfw2v.options import MachineOptions, ModelOptions, parse
+from tfw2v.options import MachineOptions, ModelOptions, parse, pick
 from tfw2v.runtime import prepare_tensorflow
 from tfw2v.sampling.blocks import Blocks
+from tfw2v.vectors.hit_rates import RecommendationReport
 from tfw2v.vectors.word_vectors import Neighbors, WordVectors
 
 _ASSET = "vocabulary.json"
@@ -60,9 +61,11 @@ class Word2Vec(PatchedModel):
         description: The model's state without its tables and progress. `state()` has it all.
         placement: Where it trains. It is also `team`, for `model.team.is_chief`.
         method: The way of training that `compile` picked.
+        report: How its recommendations did, after `train` with `hold_out`.
     """
 
     method: EngineTraining | StockTraining
+    report: RecommendationReport | None = None
 
     def __init__(
         self, vocabulary: Vocabulary | ModelState, *, name: str = "word2vec", **options: Any
@@ -72,12 +75,13 @@ class Word2Vec(PatchedModel):
         require_type(
             vocabulary, Vocabulary | ModelState, "corpus.vocabulary (tfw2v.train takes sentences)"
         )
-        given, machine = parse(options, ModelOptions, MachineOptions)
+        _, machine = parse(options, ModelOptions, MachineOptions)
         placement = place(machine)
         super().__init__(name=name, dtype="float32")
-        state = (
-            ModelState.new(vocabulary, given) if isinstance(vocabulary, Vocabulary) else vocabulary
-        )
+        if isinstance(state := vocabulary, Vocabulary):
+            state = ModelState.new(
+                state, defaults.model_options(pick(options, ModelOptions), state)
+            )
         require_feasible(len(state.vocabulary), state.options)
         self.placement = self.team = placement
         self.description, self._has_words = state.with_tables(_NO_TABLE, _NO_TABLE), True

@@ -13,10 +13,11 @@ from tfw2v.archives import PathLike, format_suffix, is_hidden, members
 from tfw2v.errors import InputError
 from tfw2v.folders import CORPUS, MODEL
 from tfw2v.options import ReadingOptions
+from tfw2v.text.reading.cells import Cell
+from tfw2v.text.reading.database import is_parquet, parquet_cells
 from tfw2v.text.reading.decoding import decode, lines
 from tfw2v.text.reading.tables import TABLE_SUFFIXES, opens_as_json, read_baskets, read_column
 from tfw2v.text.reading.text8 import fetch_text8
-from tfw2v.text.reading.texts import as_chunks
 
 STANDARD_INPUT = "-"
 
@@ -55,7 +56,8 @@ def find_files(names: PathLike | Iterable[PathLike]) -> list[Path]:
     return paths
 
 
-def _streams(paths: Iterable[Path]) -> Iterator[tuple[str, IO[bytes]]]:
+def streams(paths: Iterable[Path]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yield the name and the bytes of each file, or of each file in an archive."""
     for path in paths:
         if str(path) == STANDARD_INPUT:
             with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
@@ -69,22 +71,34 @@ def read_chunks(paths: Iterable[Path], options: ReadingOptions, custom: bool) ->
 
     With `custom`, a user's function cuts the lines, and may well be there to parse JSON.
     """
-    for name, stream in _streams(paths):
-        chunks = decode(stream, name, options.encoding)
-        start = next(chunks, "")
-        chunks = itertools.chain([start], chunks)
-        is_table = format_suffix(name) in TABLE_SUFFIXES or (opens_as_json(start) and not custom)
-        if options.column is not None or is_table:
-            chunks = as_chunks(read_column(lines(chunks), name, options))
-        yield from chunks
-        yield "\n"
+    for path in paths:
+        if is_parquet(path):
+            next(parquet_cells(path, None))  # which asks for a column
+        for name, stream in streams([path]):
+            chunks = decode(stream, name, options.encoding)
+            start = next(chunks, "")
+            chunks = itertools.chain([start], chunks)
+            if format_suffix(name) in TABLE_SUFFIXES or (opens_as_json(start) and not custom):
+                next(read_column(lines(chunks), name, options), None)  # as does this
+            yield from chunks
+            yield "\n"
+
+
+def read_cells(paths: Iterable[Path], options: ReadingOptions) -> Iterator[Cell]:
+    """Yield the cells of `options.column`."""
+    for path in paths:
+        if is_parquet(path):
+            yield from parquet_cells(path, options.column)
+            continue
+        for name, stream in streams([path]):
+            yield from read_column(lines(decode(stream, name, options.encoding)), name, options)
 
 
 def read_rows(
     paths: Iterable[Path], options: ReadingOptions, separator: str
 ) -> Iterator[list[str]]:
     """Yield each line's items, where a separator of one character works as it does in CSV."""
-    for name, stream in _streams(paths):
+    for name, stream in streams(paths):
         yield from read_baskets(
             lines(decode(stream, name, options.encoding)), name, separator, options
         )

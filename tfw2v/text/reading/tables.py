@@ -1,4 +1,4 @@
-"""One column of a CSV, TSV or JSON Lines file, and rows of items."""
+"""The rows of a CSV, TSV or JSON Lines file: one column of them, or all their items."""
 
 import csv
 import itertools
@@ -16,7 +16,7 @@ TABLE_SUFFIXES = ".csv", ".tsv", ".json", ".jsonl", ".ndjson"
 
 _DELIMITERS = ",", "\t", ";", "|"
 _NO_DELIMITER = "\0"  # decoded text never holds it
-_HEADER_LINES = 100
+HEADER_LINES = 100
 LONGEST_CELL = 1 << 28
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
@@ -50,6 +50,13 @@ def _place(name: str, column: str | None, cells: list[str]) -> int | None:
     return places[0] if places else None
 
 
+def find_column(name: str, column: str | None, cells: list[str]) -> int:
+    """Return the place of a column in a header, or refuse it."""
+    if (place := _place(name, column, cells)) is None:
+        raise _no_such_column(name, column, cells)
+    return place
+
+
 def _reader(lines: Iterable[str], delimiter: str, options: ReadingOptions, *, strict: bool) -> Any:
     quoting: Any = csv.QUOTE_NONE if options.literal_quotes else csv.QUOTE_MINIMAL
     return csv.reader(
@@ -79,7 +86,7 @@ def _rows(
         ) from None
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     """A row that names the column."""
 
     last_line: int
@@ -87,12 +94,12 @@ class _Header(NamedTuple):
     cells: list[str]
 
 
-def _filled_rows(head: list[str], delimiter: str, options: ReadingOptions) -> list[_Header]:
+def _filled_rows(head: list[str], delimiter: str, options: ReadingOptions) -> list[Header]:
     reader = _reader(head, delimiter, options, strict=False)
-    return [_Header(reader.line_num, delimiter, row) for row in reader if "".join(row).strip()]
+    return [Header(reader.line_num, delimiter, row) for row in reader if "".join(row).strip()]
 
 
-def _naming_row(rows: list[_Header], column: str | None) -> _Header | None:
+def _naming_row(rows: list[Header], column: str | None) -> Header | None:
     """Return the first row that names the column, unless full rows above show it to be a value."""
     widths: list[int] = []
     for row in rows:
@@ -102,7 +109,7 @@ def _naming_row(rows: list[_Header], column: str | None) -> _Header | None:
     return None
 
 
-def _find_header(head: list[str], name: str, options: ReadingOptions) -> _Header:
+def find_header(head: list[str], name: str, options: ReadingOptions) -> Header:
     """Find the header among any titles, and with it the delimiter."""
     ways = [_filled_rows(head, delimiter, options) for delimiter in _DELIMITERS]
     found = [row for rows in ways if (row := _naming_row(rows, options.column))]
@@ -119,13 +126,12 @@ def _find_header(head: list[str], name: str, options: ReadingOptions) -> _Header
     return header if len(header.cells) > 1 else header._replace(delimiter=_NO_DELIMITER)
 
 
-def _delimited(
-    head: list[str], rest: Iterator[str], name: str, options: ReadingOptions
-) -> Iterator[str]:
-    skipped, delimiter, header = _find_header(head, name, options)
-    place = _place(name, options.column, header)
-    assert place is not None
-    rows = _rows(itertools.chain(head[skipped:], rest), name, delimiter, options, skipped)
+def rows_below(
+    top: Header, lines: Iterable[str], name: str, needed: list[int], options: ReadingOptions
+) -> Iterator[list[str]]:
+    """Yield the rows of the lines below a header. Each reaches the `needed` places."""
+    (skipped, delimiter, header), place = top, max(needed)
+    rows = _rows(lines, name, delimiter, options, skipped)
     width, usual, before = len(header), 0, 0
     for line, row in rows:
         if not "".join(row).strip() or (row == header and width > 1):  # joined files repeat it
@@ -146,12 +152,11 @@ def _delimited(
                 f"a cell that holds {delimiter!r} or a line break needs quotes"
             )
         before = len(row)
-        yield row[place]
+        yield row
 
 
-def _json_lines(lines: Iterable[str], name: str, column: str | None) -> Iterator[str]:
-    found = False
-    columns: dict[str, Any] = {}
+def json_records(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each line's number and object."""
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
@@ -161,6 +166,13 @@ def _json_lines(lines: Iterable[str], name: str, column: str | None) -> Iterator
             record = None
         if not isinstance(record, dict):
             raise InputError(f"{name}, line {number:,}: expected one JSON object on each line")
+        yield number, record
+
+
+def _json_cells(lines: Iterable[str], name: str, column: str | None) -> Iterator[str | list[Any]]:
+    found = False
+    columns: dict[str, Any] = {}
+    for number, record in json_records(lines, name):
         key = column
         if column not in record:
             place = _place(name, column, list(record))
@@ -170,28 +182,43 @@ def _json_lines(lines: Iterable[str], name: str, column: str | None) -> Iterator
             columns |= dict.fromkeys(record)
         if column is None:
             break
-        value = record.get(key)
-        if isinstance(value, list | dict | bool):
+        value = None if key is None else record[key]
+        parts = value if isinstance(value, list) else [value]
+        if any(isinstance(part, list | dict | bool) for part in parts):
             raise InputError(f"{name}, line {number:,}: {key!r} is not text; it is {value!r:.40}")
         if value is not None and not (isinstance(value, float) and math.isnan(value)):
-            yield str(value)
+            yield value if isinstance(value, list) else str(value)
     if not found:
         raise _no_such_column(name, column, columns)
 
 
-def read_column(lines: Iterator[str], name: str, options: ReadingOptions) -> Iterator[str]:
+def is_json_lines(head: list[str], name: str) -> bool:
+    """Tell JSON Lines from CSV or TSV."""
+    return next(filter(None, map(str.strip, head)), "")[:1] == "{" or "json" in format_suffix(name)
+
+
+def read_column(
+    lines: Iterator[str], name: str, options: ReadingOptions
+) -> Iterator[str | list[Any]]:
     """Yield the cells of `options.column`."""
-    head = list(itertools.islice(lines, _HEADER_LINES))
-    first = next(filter(None, map(str.strip, head)), "")
-    if first.startswith("{") or "json" in format_suffix(name):
-        yield from _json_lines(itertools.chain(head, lines), name, options.column)
-    elif first or len(head) == _HEADER_LINES:
-        yield from _delimited(head, lines, name, options)
+    head = list(itertools.islice(lines, HEADER_LINES))
+    if is_json_lines(head, name):
+        yield from _json_cells(itertools.chain(head, lines), name, options.column)
+    elif "".join(head).strip() or len(head) == HEADER_LINES:
+        header = find_header(head, name, options)
+        place = find_column(name, options.column, header.cells)
+        below = itertools.chain(head[header.last_line :], lines)
+        yield from (row[place] for row in rows_below(header, below, name, [place], options))
 
 
 def read_baskets(
     lines: Iterator[str], name: str, separator: str, options: ReadingOptions
 ) -> Iterator[list[str]]:
     """Yield each row's items, without the spaces round them."""
-    for _, row in _rows(lines, name, separator, options):
+    head = list(itertools.islice(lines, 1))
+    if for_excel := re.fullmatch(r'"?sep=(.)"?\n', "".join(head)):
+        if for_excel[1] != separator:
+            raise InputError(f"{name} says that its separator is {for_excel[1]!r}; pass that")
+        head = ["\n"]
+    for _, row in _rows(itertools.chain(head, lines), name, separator, options):
         yield [item.strip() for item in row]

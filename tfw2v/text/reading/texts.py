@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfw2v.errors import InputError
+from tfw2v.text.reading.cells import SINGLE_ITEMS
 from tfw2v.text.reading.decoding import CHUNK
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # half an emoji is common in cut-off JSON
@@ -64,7 +65,7 @@ def strings_of(texts: Any, encoding: str = "utf-8") -> Iterator[str]:
         else:
             raise InputError(
                 f"text {number:,} must be a string; got {text!r:.60}. "
-                "For lists of tokens use Corpus.from_sentences"
+                f"For lists of tokens use Corpus.from_sentences; {SINGLE_ITEMS}"
             )
 
 

@@ -52,10 +52,17 @@ class Numbering:
 _END_MARK = object()
 
 
+def is_whole_number(token: Any) -> bool:
+    """Tell an id that is an integer, or that pandas has made a float of and left all its digits."""
+    if isinstance(token, float):
+        return token.is_integer() and abs(token) < 2**53
+    return isinstance(token, numbers.Integral) and not isinstance(token, bool)
+
+
 def _spelling(token: Any) -> str:
     if isinstance(token, str):
         return str(token)
-    if isinstance(token, numbers.Integral) and not isinstance(token, bool):
+    if is_whole_number(token):
         return str(int(token))
     raise InputError(f"a token must be a string or an integer; got {token!r:.60}")
 

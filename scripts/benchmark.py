@@ -6,6 +6,7 @@ training      speed, memory and quality of training; the default
 cases         the same on odd inputs and settings
 time_shares   where a fit's time goes
 text          reading text
+items         recommendations, and reading event logs
 vectors       queries and vector files
 serving       a load test of `tfw2v serve`
 chart         draw the README's chart from the figures
@@ -14,7 +15,7 @@ chart         draw the README's chart from the figures
 import runpy
 import sys
 
-NAMES = "training", "cases", "time_shares", "text", "vectors", "serving", "chart"
+NAMES = "training", "cases", "time_shares", "text", "items", "vectors", "serving", "chart"
 
 if sys.argv[1:] in ([], ["-h"], ["--help"]):
     sys.exit(print(__doc__))

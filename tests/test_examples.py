@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import tfw2v
+from tests.support.corpora import shop_log, write_shop_log
 from tests.support.processes import run_python
 from tfw2v.cli.main import main
 
@@ -44,6 +45,8 @@ def example_files(monkeypatch):
         Path(name).write_text("\n".join(lines))
     for name in "train.csv", "test.csv":
         Path(name).write_text("\n".join(["text", *lines]))
+    write_shop_log("shop.csv", shop_log(200))
+    Path("baskets.csv").write_text("milk,bread\nbread,tea,jam\n" * 20)
     Path("stop.txt").write_text("the")
     Path("pairs.txt").write_text("king queen 9\nking chip 1\nman woman 8")
     tfw2v.train("text.txt", "text.w2v", epochs=1)

@@ -8,21 +8,6 @@ from rich.cells import cell_len
 import tfw2v
 from tests.support.peers import twins
 from tests.support.processes import run_python
-from tfw2v.cli.main import main
-
-
-@pytest.fixture
-def cli(capsys, monkeypatch):
-    monkeypatch.setattr(os, "environ", os.environ.copy())
-
-    def run(*arguments, fails=False):
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        output = capsys.readouterr()
-        assert bool(stop.value.code) == fails, output.err
-        return output
-
-    return run
 
 
 def test_train_is_quiet_reads_standard_input_and_repeats_exactly(cluster_file):

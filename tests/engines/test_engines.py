@@ -37,6 +37,8 @@ def random_case(
     tree = HuffmanTree.from_counts(random.integers(1, 100, words))
     paths = tree.paths if hierarchical else np.zeros((0, 0), np.int32)
     rule = Rule(cbow, hierarchical, 5.0, paths, random.random(words) < 0.2)
+    if seed % 2:
+        rule = rule._replace(weight_decay=0.3, backward_weight=0.4)
     tables = random.normal(0, spread, (2, words, dim)).astype(np.float32)
     if subwords:
         spellings = ["".join(random.choice([*"abc"], n % 11)) for n in range(words)]
@@ -79,8 +81,9 @@ def assert_matches_reference(kind, case, rate):
 
 
 @pytest.mark.parametrize(("cbow", "hierarchical"), PAIRINGS)
-def test_reference_follows_finite_differences(cbow, hierarchical):
-    *tables, blocks, rule = random_case(0, cbow, hierarchical, dim=3, words=8)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_reference_follows_finite_differences(cbow, hierarchical, seed):
+    *tables, blocks, rule = random_case(seed, cbow, hierarchical, dim=3, words=8)
     tables = np.array(tables, float)
     directions = np.array(reference.descend(*tables, blocks, rule, whole_change=False)[2:])
     assert np.abs(directions).max(axis=(1, 2)).min() > 0.1
@@ -96,6 +99,12 @@ def test_reference_follows_finite_differences(cbow, hierarchical):
 @pytest.mark.parametrize(("rate", "dim"), [(0.025, 20), (1.0, 7)], ids=["plain", "clipped"])
 def test_engines_match_reference(kind, cbow, hierarchical, rate, dim):
     assert_matches_reference(kind, random_case(1, cbow, hierarchical, dim), rate)
+
+
+@pytest.mark.parametrize("kind", ["graph", "xla"])
+@pytest.mark.parametrize("pairing", [(False, False), (True, True)])
+def test_graph_matches_reference_without_weight_decay(kind, pairing):
+    assert_matches_reference(kind, random_case(2, *pairing), 0.3)
 
 
 @pytest.mark.parametrize("kind", ["graph", "xla"])

@@ -54,6 +54,7 @@ def test_a_gpu_can_run_every_op_and_read_every_variable(
     options = {"architecture": architecture, "objective": objective, "subwords": extras != "plain"}
     # With subwords, enough rows that the step sorts its ids; without, it sums into every row.
     options |= {"buckets": 10**6} if options["subwords"] else {}
+    options |= {"weight_decay": 0.01} if way == "engine" else {}
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=2, engine="graph", **options)
     model.placement.gpu = True
     model.frozen[:3] = extras != "plain"

@@ -67,7 +67,7 @@ def test_a_row_without_an_answer_fails_no_other(exported):
     requests = [
         (name, {key: inputs.get(key, words) for key in tensors.inputs})
         for name, tensors in meta_graph(version).signature_def.items()
-        if tensors.inputs
+        if tensors.inputs and name != "recommend"
     ]
     alone = [(name, {key: value[:1] for key, value in given.items()}) for name, given in requests]
     replies = ask(version, *requests, *alone)
@@ -122,7 +122,7 @@ def test_graph_suits_the_stock_server(exported):
         for tensor in [*tensors.inputs.values(), *tensors.outputs.values()] * (name[0] != "_"):
             first, *rest = (dim.size for dim in tensor.tensor_shape.dim)
             assert first == -1
-            assert -1 not in rest
+            assert -1 not in rest or "items" in tensors.inputs
             assert tf.as_dtype(tensor.dtype) in (tf.string, tf.float32, tf.bool)
     functions = graph.graph_def.library.function
     nodes = [*graph.graph_def.node, *(node for function in functions for node in function.node_def)]

@@ -58,6 +58,8 @@ def stock(base, pytestconfig):
         "tfw2v-test",
         "-f",
         DEPLOY / "compose.yaml",
+        "-f",
+        DEPLOY / "batching.yaml",
     )
     subprocess.run([*compose, "pull"], check=True)
     try:
@@ -103,6 +105,17 @@ def test_rows_and_columns_match_gensim(port, signature, row, output, wanted):
     by_column = request(port, PREDICT, name | {"inputs": columns})[1]["outputs"]
     wanted = [word for word, _ in wanted] if output == "neighbors" else pytest.approx(wanted, 1e-4)
     assert [reply[output] for reply in by_row] + by_column[output] == [wanted] * 4
+
+
+def test_recommend_takes_padded_histories(port):
+    histories, name = [["king", "国王"], ["man", ""], ["", ""]], {"signature_name": "recommend"}
+    wanted = [[item for item, _ in row] for row in VECTORS.recommend(histories)]
+    by_row = request(port, PREDICT, name | {"instances": histories})[1]["predictions"]
+    by_column = request(port, PREDICT, name | {"inputs": {"items": histories}})[1]["outputs"]
+    assert [row["neighbors"] for row in by_row] == by_column["neighbors"] == wanted
+    assert by_column["found"] == [True, True, False]
+    for ragged in [["king"], ["king", "man"]], [["king", "man"], ["king"]], ["king"]:
+        assert request(port, PREDICT, name | {"instances": ragged})[0] == 400
 
 
 def test_status_and_metadata(port):

@@ -30,3 +30,19 @@ def spelt(corpus):
     """A corpus's sentences as lists of words."""
     words = np.array(corpus.vocabulary.words, object)[corpus.ids]
     return [part.tolist() for part in np.split(words, corpus.offsets[1:-1])]
+
+
+def shop_log(users=600, items=40):
+    """Rows of user, time, item and name, shuffled. A user goes on to the next item, mostly."""
+    random, rows = np.random.default_rng(0), []
+    for user in range(users):
+        steps = np.where(random.random(6) < 0.8, 1, random.integers(items, size=6))
+        for place, item in enumerate((random.integers(items) + np.cumsum(steps)) % items):
+            time = np.datetime64("2024-01-01T00:00") + 60 * user + place
+            rows.append((f"u{user}", f"{time}".replace("T", " "), f"{item:03}", f"Thing {item}"))
+    return [rows[place] for place in random.permutation(len(rows))]
+
+
+def write_shop_log(path, rows):
+    with open(path, "w") as file:
+        file.writelines(",".join(row) + "\n" for row in [("user", "time", "item", "name"), *rows])

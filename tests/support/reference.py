@@ -6,7 +6,7 @@ BLOCK = 16
 
 
 def _examples(blocks, rule):
-    """Yield (input rows, true word, weight) for one block."""
+    """Yield (input rows, what each counts for, true word, weight) for one block."""
     (words,), (sentences,), (windows,) = blocks[:3]
     halo = (len(words) - BLOCK) // 2
     for centre, window in enumerate(windows, halo):
@@ -18,9 +18,11 @@ def _examples(blocks, rule):
         if not rule.averages_context:
             for position in context:
                 chance = np.mean([abs(position - centre) <= w for w in range(1, window + 1)])
-                yield [words[centre]], words[position], chance
+                side = rule.backward_weight if position < centre else 1
+                yield [words[centre]], [1], words[position], chance * side
         elif context:
-            yield list(words[context]), words[centre], 1.0
+            sides = [rule.backward_weight if position > centre else 1 for position in context]
+            yield list(words[context]), sides, words[centre], 1.0
 
 
 def _decisions(word, blocks, rule):
@@ -48,27 +50,40 @@ def descend(inputs, outputs, blocks, rule, *, whole_change=True):
     """
     loss = pairs = 0.0
     into_inputs, into_outputs = np.zeros(inputs.shape), np.zeros(outputs.shape)
-    for rows, word, weight in _examples(blocks, rule):
+    for rows, sides, word, weight in _examples(blocks, rule):
         pairs += weight
         each = [_pieces(row, rule) for row in rows]
-        hidden = np.mean([inputs[own].astype(float).mean(axis=0) for own in each], axis=0)
+        hidden = np.average([inputs[own].astype(float).mean(axis=0) for own in each], 0, sides)
         for row, label, share in _decisions(word, blocks, rule):
             score = hidden @ outputs[row]
             loss += weight * share * np.logaddexp(0, -score if label else score)
             step = weight * share * (label - np.exp(-np.logaddexp(0, -score)))
             into_outputs[row] += step * hidden
-            for own in each:
-                divisor = 1 if whole_change else len(each) * len(own)
-                np.add.at(into_inputs, own, step * outputs[row] / divisor)
+            for own, side in zip(each, sides, strict=True):
+                divisor = 1 if whole_change else sum(sides) * len(own)
+                np.add.at(into_inputs, own, side * step * outputs[row] / divisor)
     return loss, pairs, into_inputs, into_outputs
+
+
+def _uses(inputs, outputs, blocks, rule):
+    """Return how often each row of each table stands for a word of a pair."""
+    of_inputs, of_outputs = np.zeros(len(inputs)), np.zeros(len(outputs))
+    for rows, sides, word, weight in _examples(blocks, rule):
+        for row, side in zip(rows, sides, strict=True):
+            np.add.at(of_inputs, _pieces(row, rule), side * weight)
+        path = rule.paths[word] if rule.follows_paths else None
+        of_outputs[word if path is None else path[path >= 0] // 2] += weight
+    return of_inputs, of_outputs
 
 
 def update(inputs, outputs, blocks, rule, rate):
     """Return both tables after one block, then the loss and the pairs."""
     loss, pairs, *directions = descend(inputs, outputs, blocks, rule)
-    directions[0][rule.frozen] = 0
+    uses = _uses(inputs, outputs, blocks, rule)
+    directions[0][rule.frozen] = uses[0][rule.frozen] = 0
     tables = []
-    for table, direction in zip((inputs, outputs), directions, strict=True):
-        change = rate * direction
-        tables.append(table + change / np.maximum(np.linalg.norm(change, axis=1)[:, None], 1))
+    for table, direction, used in zip((inputs, outputs), directions, uses, strict=True):
+        step = rate / np.maximum(np.linalg.norm(rate * direction, axis=1)[:, None], 1)
+        shrink = np.minimum(step * rule.weight_decay * used[:, None], 1)
+        tables.append(table * (1 - shrink) + step * direction)
     return *tables, loss, pairs

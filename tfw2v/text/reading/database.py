@@ -91,5 +91,7 @@ def parquet_cells(path: Path, column: str | None) -> Iterator[str | list[Any]]:
         place = find_column(str(path), column, table.columns)
         is_list = table.types[place].id in ("list", "array")
         cells = table.select(f"{quoted(table.columns[place])}::VARCHAR{'[]' * is_list}")
-        while rows := cells.fetchmany(_ROWS_AT_A_TIME):
+        cells.create_view("cells")
+        result = database.execute("FROM cells")
+        while rows := result.fetchmany(_ROWS_AT_A_TIME):
             yield from (cell for (cell,) in rows if cell is not None)

@@ -95,8 +95,9 @@ def find_reading(database: "DuckDBPyConnection", column: str, date_order: str) -
     if _fits(database, _NUMBER):
         return _as_numbers(database)
 
-    shapes = "SELECT min(time) FROM events GROUP BY translate(time, '123456789', '000000000')"
-    examples = [time for (time,) in database.sql(f"{shapes} LIMIT 2000").fetchall()]
+    shape = "translate(time, '123456789', '000000000')"
+    extremes = database.sql(f"SELECT min(time), max(time) FROM events GROUP BY {shape} LIMIT 1000")
+    examples = list(itertools.chain(*extremes.fetchall()))
     year_first = f"coalesce({_ISO}, {_by_formats(database, _YEAR_FIRST, examples)})"
     plain = _by_formats(database, [*_NAMED_MONTHS, ""], examples)
     readings = [

@@ -22,6 +22,7 @@ import numpy as np
 
 import tfw2v
 from tfw2v.engines.rule import MAX_UPDATE_NORM
+from tfw2v.model import defaults
 from tfw2v.model.state import ModelState
 from tfw2v.options import ModelOptions
 from tfw2v.sampling.block_maker import BlockMaker
@@ -31,14 +32,14 @@ STEP_WORDS = 1 << 21
 MODES = [
     "-".join(filter(None, parts))
     for parts in itertools.product(
-        ["skipgram", "cbow"], ["negative", "hierarchical"], ["", "subwords-frozen"]
+        ["skipgram", "cbow"], ["negative", "hierarchical"], ["", "continued"]
     )
-] + ["skipgram-negative-subwords"]
+] + ["skipgram-negative-defaults"]
 reference = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/reference.py"))
 
 
 class Mode:
-    """The benchmark's settings in one mode, such as "cbow-negative-subwords"."""
+    """The benchmark's settings in one mode, such as "cbow-negative-continued"."""
 
     def __init__(self, name: str, corpus: tfw2v.Corpus, dim: int) -> None:
         architecture, objective, *extras = name.split("-")
@@ -46,17 +47,21 @@ class Mode:
         options = ModelOptions(
             architecture=architecture,
             objective=objective,
-            subwords="subwords" in extras,
             dim=dim,
             sample=1e-3,
             learning_rate=rate,
         )
+        if "defaults" in extras:
+            options = defaults.model_options({"dim": dim}, corpus.vocabulary)
+            rate = defaults.learning_rate(options, corpus.vocabulary)
         self.state = ModelState.new(corpus.vocabulary, options)
-        self.state.frozen[3::7] = "frozen" in extras
+        if "continued" in extras:
+            self.state.frozen[3::7] = True
+            self.state.paces = np.full((2, len(corpus.vocabulary)), 0.9, np.float32)
         self.maker, self.rule = BlockMaker(corpus, self.state.sampling()), self.state.rule()
         self.shapes, self.rate = (self.state.inputs.shape, self.state.outputs.shape), rate
         self.lookups = {"paths": self.rule.paths, "frozen": self.rule.frozen}
-        self.lookups |= self.rule.subwords._asdict()
+        self.lookups["paces"] = self.rule.paces
 
 
 def dump_program(mode: Mode, group: int) -> dict[str, Any]:
@@ -187,7 +192,7 @@ def run(folder: Path, questions: list[Path], epochs: int) -> None:
     for name, dumped in facts["modes"].items():
         mode, compiled = Mode(name, corpus, facts["dim"]), compile_step(dumped["program"])
         tables = [mode.lookups[lookup] for lookup in dumped["lookups"]]
-        lookups = jax.device_put([t if t.dtype == bool else t.astype(np.int64) for t in tables])
+        lookups = jax.device_put([t.astype(np.int64) if t.dtype == np.int32 else t for t in tables])
 
         def step(*arguments: Any, compiled: Any = compiled, lookups: Any = lookups) -> Any:
             # TensorFlow leaves an empty argument out, as the negatives are under a tree.

@@ -112,7 +112,8 @@ def test_models_of_every_format_version_open_whole(name):
 
 def test_saved_subwords_keep_their_meaning():
     path = Path(__file__).parent / "fixtures" / "format-1-subwords.model"
-    for vectors in tfw2v.load_vectors(path), tfw2v.load_model(path).vectors:
+    models = tfw2v.load_model(path), tfw2v.load_model(path.with_suffix(".keras"))
+    for vectors in tfw2v.load_vectors(path), *(model.vectors for model in models):
         np.testing.assert_allclose(
             vectors[["king", "kings", "国王"]], [[41.27273], [45.92857], [37.0]], rtol=1e-6
         )

@@ -15,7 +15,9 @@ from .model.keras.word2vec import Word2Vec as Word2Vec
 from .text.phrases.phrases import Phrases as Phrases
 from .training.continuing import extend_model as extend_model
 from .training.run import train as train
-from .vectors.comparison import drift as drift
+from .vectors.comparison import align as align
+from .vectors.comparison import compare as compare
+from .vectors.drift import drift as drift
 from .vectors.evaluation import evaluate as evaluate
 from .vectors.hit_rates import evaluate_recommendations as evaluate_recommendations
 from .vectors.loading import load_vectors as load_vectors

@@ -1,5 +1,6 @@
 """The errors that a user can cause. The command line prints them as one line."""
 
+import importlib.util
 import numbers
 from types import UnionType
 
@@ -35,6 +36,12 @@ def require_type(value: object, kind: type | UnionType, wanted: str) -> None:
     """Refuse an argument of the wrong kind, saying what to pass."""
     if not isinstance(value, kind):
         raise InputError(f"expected {wanted}; got a {type(value).__name__}")
+
+
+def require_package(name: str, purpose: str) -> None:
+    """Say what the install without TensorFlow lacks."""
+    if not importlib.util.find_spec(name):
+        raise InputError(f"{purpose} need one more package: pip install {name}")
 
 
 def require_count(name: str, value: object, lowest: int = 1) -> int:

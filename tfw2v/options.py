@@ -152,6 +152,7 @@ class VectorFileOptions(EncodingOptions):
     tokenizer: str | None = option(
         None, "Cut and fold queries to a vector file by this: words or whitespace.", also=Callable
     )
+    subwords: bool = option(False, "Fit character n-grams, so that unseen words get vectors.")
     output_vectors: bool = option(False, "Read a model folder's output table, not its vectors.")
 
 
@@ -339,6 +340,7 @@ class ExportOptions(Options):
     """What a SavedModel holds."""
 
     top_k: int = option(10, "How many neighbors the SavedModel gives.", 1, 1000)
+    weighted: bool = option(False, "Let rare words weigh more in embed_text.")
     no_text_ops: bool = option(False, "Leave out the words tokenizer's embed_text.")
 
 

@@ -111,11 +111,12 @@ def reported_speed(log: str, threads: int) -> float:
     return float(thousands) * 1000 * (threads if per_thread else 1)
 
 
-def score(vectors: Any, path: str) -> float:
-    """Score analogies on the 30,000 most frequent words, and word pairs on all."""
+def scores_on(vectors: Any, path: str) -> dict[str, float]:
+    """Score analogies on the 30,000 most frequent words, each kind too, and word pairs on all."""
     result = tfw2v.evaluate(vectors, path, restrict_vocab=30_000)
-    value = (result if result.measure == "accuracy" else tfw2v.evaluate(vectors, path)).value
-    return float("nan") if value is None else value
+    result = result if result.measure == "accuracy" else tfw2v.evaluate(vectors, path)
+    parts = {Path(path).name: result} | result.kinds
+    return {name: np.nan if part.value is None else part.value for name, part in parts.items()}
 
 
 def fasttext_vectors(model: Path, questions: list[str]) -> Any:
@@ -146,7 +147,7 @@ def run_once(given: argparse.Namespace, name: str, seed: int) -> tuple[list[floa
         vectors = load(output, given.questions)
         if given.settings.get("subwords"):  # gensim's file has none, so score the same pairs
             vectors = tfw2v.WordVectors(vectors.vocabulary, vectors.vectors)
-        scores = [np.nan if name == "pipeline" else score(vectors, q) for q in given.questions]
+        scores = [value for path in given.questions for value in scores_on(vectors, path).values()]
     return [reported_speed(log, threads) / 1e6, seconds, peak, size, *scores], log
 
 
@@ -159,7 +160,8 @@ def compare(given: argparse.Namespace) -> None:
     """Print a Markdown table, a row at a time."""
     fill_compile_cache()
     header = ["", "M words/s", "× first", "process, s", "× first", "peak MB", "saved MB"]
-    header += [Path(path).name for path in given.questions]
+    no_words = tfw2v.WordVectors(["\0"], [[1.0]])
+    header += [name for path in given.questions for name in scores_on(no_words, path)]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     first = None
     for name in given.only:

@@ -31,7 +31,7 @@ def changes(rate, **options):
 
 
 # At a tiny rate the order of updates is of no account, so two replicas must add up to one.
-for options in {"engine": "graph"}, {"objective": "hierarchical", "subwords": True}:
+for options in {"engine": "graph"}, {"objective": "hierarchical"}:
     with strategy.scope():
         model, together = changes(1e-7, **options)
     _, alone = changes(1e-7 * 2 ** (1 / 3), **options)
@@ -40,14 +40,14 @@ for options in {"engine": "graph"}, {"objective": "hierarchical", "subwords": Tr
 
 # XLA can read only the variables of its own device.
 with strategy.scope():
-    options = {"objective": "hierarchical", "subwords": True, "engine": "graph"}
+    options = {"objective": "hierarchical", "engine": "graph"}
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=2, **options)
     model.frozen[0] = True
     model.compile()
 batch = next(iter(model.dataset(corpus)))
 used = tf.function(model.train_step).get_concrete_function(batch).variables
 devices = [variable.device[-5:] for variable in used if variable.shape.num_elements() > 2]
-assert sorted(devices) == ["CPU:0"] * 6 + ["CPU:1"] * 6, devices
+assert sorted(devices) == ["CPU:0"] * 4 + ["CPU:1"] * 4, devices
 
 with strategy.scope():
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0, architecture="cbow")

@@ -4,7 +4,7 @@ import os
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import reference
@@ -17,13 +17,12 @@ from tfw2v.engines.graph.update import GraphEngine
 from tfw2v.engines.rule import Rule
 from tfw2v.model.huffman import HuffmanTree
 from tfw2v.sampling.blocks import BLOCK, Blocks
-from tfw2v.vectors.subwords import Ngrams, Runs
 
 PAIRINGS = list(itertools.product([False, True], repeat=2))
 
 
 def random_case(
-    seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, spread=0.5, subwords=False
+    seed, cbow, hierarchical, dim=20, words=30, halo=3, shared=16, spread=0.5, paced=False
 ):
     random, span = np.random.default_rng(seed), BLOCK + 2 * halo
     windows = random.integers(1, halo + 2, (1, BLOCK))
@@ -40,11 +39,8 @@ def random_case(
     if seed % 2:
         rule = rule._replace(weight_decay=0.3, backward_weight=0.4)
     tables = random.normal(0, spread, (2, words, dim)).astype(np.float32)
-    if subwords:
-        spellings = ["".join(random.choice([*"abc"], n % 11)) for n in range(words)]
-        pieces, frozen = Ngrams(3, 6, 40).input_rows(spellings), random.random(words + 40) < 0.2
-        rule = rule._replace(subwords=pieces, frozen=frozen)
-        tables = random.normal(0, spread, (words + 40, dim)).astype(np.float32), tables[1]
+    if paced:
+        rule = rule._replace(paces=np.maximum(random.uniform(-0.2, 1, (2, words)), 0).astype("f"))
     return *tables, Blocks(*(field.astype(np.int32) for field in fields)), rule
 
 
@@ -59,9 +55,9 @@ def run(kind, inputs, outputs, blocks, rule, rate, learn=(True, True)):
     return *(table.numpy() for table in tables), *totals.numpy()
 
 
-def assert_close(got, wanted, before, kind, share=0.02):
-    """Where the fused engine multiplies in bfloat16, allow a share of the largest change."""
-    rounding = share * np.abs(wanted - before).max() if DEPTH > 1 and kind == "fused" else 0
+def assert_close(got, wanted, before, kind):
+    """Where the fused engine multiplies in bfloat16, allow 2% of the largest change."""
+    rounding = 0.02 * np.abs(wanted - before).max() if DEPTH > 1 and kind == "fused" else 0
     np.testing.assert_allclose(got, wanted, rtol=2e-4, atol=1e-4 + rounding)
 
 
@@ -76,8 +72,10 @@ def assert_matches_reference(kind, case, rate):
     *got, pairs = run(kind, *case, rate)
     assert pairs == pytest.approx(totals[1], rel=1e-5)
     for parts in zip(got, (*tables, totals[0]), (*case[:2], 0), strict=True):
-        # At a high rate a clipped change is what is left of large terms, and keeps their rounding.
-        assert_close(*parts, kind, 0.02 if rate < 0.1 or not len(rule.subwords.rows) else 0.06)
+        assert_close(
+            *parts,
+            kind,
+        )
 
 
 @pytest.mark.parametrize(("cbow", "hierarchical"), PAIRINGS)
@@ -109,21 +107,18 @@ def test_graph_matches_reference_without_weight_decay(kind, pairing):
 
 @pytest.mark.parametrize("kind", ["graph", "xla"])
 @pytest.mark.parametrize("cbow", [False, True])
-def test_graph_matches_reference_with_subwords(kind, cbow):
-    assert_matches_reference(kind, random_case(1, cbow, False, subwords=True), 0.1)
+def test_graph_matches_reference_with_paces(kind, cbow):
+    assert_matches_reference(kind, random_case(1, cbow, cbow, paced=True), 0.1)
 
 
-@pytest.mark.parametrize("subwords", [False, True])
-def test_sorted_sums_match_reference(subwords):
-    case = random_case(1, False, False, words=9000, subwords=subwords)
+@pytest.mark.parametrize("paced", [False, True])
+def test_sorted_sums_match_reference(paced):
+    case = random_case(1, False, False, words=9000, paced=paced)
     case[2].words[:] = case[2].words % 5 * 2249  # repeats, the first row and nearly the last
     assert_matches_reference("xla", case, 0.5)
 
 
 @settings(max_examples=150)
-@example(
-    seed=218, pairing=(False, True), dim=64, words=17, halo=20, shared=1, rate=0.3, subwords=True
-)
 @given(
     seed=st.integers(0, 10**6),
     pairing=st.sampled_from(PAIRINGS),
@@ -132,19 +127,17 @@ def test_sorted_sums_match_reference(subwords):
     halo=st.integers(1, 20),
     shared=st.integers(1, 40),
     rate=st.sampled_from([0.01, 0.3]),
-    subwords=st.booleans(),
+    paced=st.booleans(),
 )
-def test_fused_matches_reference_at_any_size(
-    seed, pairing, dim, words, halo, shared, rate, subwords
-):
-    case = random_case(seed, *pairing, dim, words, halo, shared, 1.5 / dim**0.25, subwords)
+def test_fused_matches_reference_at_any_size(seed, pairing, dim, words, halo, shared, rate, paced):
+    case = random_case(seed, *pairing, dim, words, halo, shared, 1.5 / dim**0.25, paced)
     assert_matches_reference("fused", case, rate)
 
 
-@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize("paced", [False, True])
 @pytest.mark.parametrize("pairing", PAIRINGS)
-def test_fused_matches_reference_over_several_blocks(pairing, subwords):
-    cases = [random_case(seed, *pairing, words=900, subwords=subwords) for seed in range(6)]
+def test_fused_matches_reference_over_several_blocks(pairing, paced):
+    cases = [random_case(seed, *pairing, words=900, paced=paced) for seed in range(6)]
     blocks = Blocks(*map(np.concatenate, zip(*(case[2] for case in cases), strict=True)))
     assert_matches_reference("fused", (*cases[0][:2], blocks, cases[0][3]), 0.02)
 
@@ -160,12 +153,12 @@ def test_fused_matches_reference_in_float32_without_wide_registers(request):
     run_python("-c", code, cwd=request.config.rootpath, env=os.environ | plain_cpu)
 
 
-@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize("paced", [False, True])
 @pytest.mark.parametrize("pairing", PAIRINGS)
-def test_two_threads_match_reference(pairing, subwords, monkeypatch):
+def test_two_threads_match_reference(pairing, paced, monkeypatch):
     """Copies of one block, each on rows of its own, must all get the reference's update."""
-    inputs, outputs, block, rule = case = random_case(1, *pairing, subwords=subwords)
-    copies, (rows, offsets) = 2000, rule.subwords
+    inputs, outputs, block, rule = case = random_case(1, *pairing, paced=paced)
+    copies = 2000
 
     def repeated(array, step):
         steps = (np.arange(copies) * step).repeat(len(array)).astype(array.dtype)
@@ -174,9 +167,7 @@ def test_two_threads_match_reference(pairing, subwords, monkeypatch):
     blocks = Blocks(*map(repeated, block, (len(outputs), 0, 0, len(outputs))))
     paths = np.where(repeated(rule.paths, 0) < 0, -1, repeated(rule.paths, 2 * len(outputs)))
     wide = rule._replace(paths=paths, frozen=np.tile(rule.frozen, copies))
-    if subwords:
-        starts = np.append(repeated(offsets[:-1], len(rows)), copies * len(rows))
-        wide = wide._replace(subwords=Runs(repeated(rows, len(inputs)), starts))
+    wide = wide._replace(paces=np.tile(rule.paces, copies))
 
     pairs, kernel = [], threads.train_blocks
 
@@ -211,7 +202,7 @@ def test_fused_takes_many_blocks_in_order():
 @pytest.mark.parametrize("wrong", [-1, 30])
 @pytest.mark.parametrize("field", ["words", "negatives"])
 def test_fused_refuses_an_id_outside_its_tables(wrong, field):
-    inputs, outputs, blocks, rule = random_case(0, False, False, subwords=True)
+    inputs, outputs, blocks, rule = random_case(0, False, False)
     blocks = Blocks(*(np.repeat(part, 70, axis=0) for part in blocks))
     getattr(blocks, field)[64, -1] = wrong
     with pytest.raises(ValueError, match="another model's vocabulary"):

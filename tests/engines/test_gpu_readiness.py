@@ -26,9 +26,7 @@ needs_gpu_kernels = pytest.mark.skipif(
 
 @pytest.mark.parametrize(("pairing", "words"), list(itertools.product(PAIRINGS, [30, 9000])))
 def test_step_in_a_gpus_types_compiles_and_is_right(pairing, words):
-    inputs, outputs, blocks, rule = case = random_case(
-        1, *pairing, words=words, subwords=words > 30
-    )
+    inputs, outputs, blocks, rule = case = random_case(1, *pairing, words=words, paced=words > 30)
     tables = tf.Variable(inputs), tf.Variable(outputs)
     engine = GraphEngine(tables, rule, 1, xla=True, products=tf.bfloat16)
     engine.step(Blocks(*map(tf.constant, blocks)), tf.constant(0.02), tf.ones(1), (True, True))
@@ -41,7 +39,7 @@ MODES = [
     for way in ("engine", "stock")
     for architecture in ("skipgram", "cbow")
     for objective in ("negative", "hierarchical", "softmax")
-    for extras in ("plain", "subwords and frozen")
+    for extras in ("plain", "subwords, frozen and continued")
     if (way, objective) != ("engine", "softmax")
 ]
 
@@ -56,6 +54,8 @@ def test_a_gpu_can_run_every_op_and_read_every_variable(
     options |= {"buckets": 10**6} if options["subwords"] else {}
     options |= {"weight_decay": 0.01} if way == "engine" else {}
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=2, engine="graph", **options)
+    if extras != "plain":
+        model = tfw2v.extend_model(model, corpus.vocabulary, engine="graph")
     model.placement.gpu = True
     model.frozen[:3] = extras != "plain"
     model.compile(keras.optimizers.Adam() if way == "stock" else None)

@@ -12,7 +12,8 @@ from werkzeug.test import Client
 
 import tfw2v
 from tests.support.peers import ODD_WORDS, twins
-from tfw2v.export.plot import _draw
+from tfw2v.export.plot import _draw, _Points
+from tfw2v.vectors.search import unit
 
 
 def test_tensorboard_reads_the_projector_files_after_a_move():
@@ -60,6 +61,7 @@ def test_png_refuses_to_draw_boxes(monkeypatch):
 
 def test_labels_of_a_pile_of_points_do_not_overlap():
     points = np.vstack([np.random.default_rng(0).normal(0, 0.02, (30, 2)), [[1, 1], [-1, -1]]])
-    figure = _draw(points, [f"word{number}" for number in range(32)], [0] * 32, 1)
+    rows, labels = unit(np.column_stack([points, np.ones(32)])), [f"word{n}" for n in range(32)]
+    figure = _draw(_Points(rows, labels, [0] * 32, np.arange(32) == 0))
     boxes = [text.get_window_extent().padded(-1) for text in figure.axes[0].texts]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 32

@@ -7,14 +7,32 @@ from tfw2v.model import defaults
 from tfw2v.options import ModelOptions
 
 
+def words_of(tokens):
+    return tfw2v.Vocabulary(list(map(str, range(2000))), [tokens // 2000] * 2000)
+
+
 @pytest.mark.parametrize(
-    ("tokens", "plain", "subwords"),
-    [(2000, 25, 50), (160_000, 25, 40), (17 * 10**6, 16, 6), (17 * 10**9, 4, 1)],
+    ("tokens", "epochs"), [(2000, 25), (160_000, 25), (17 * 10**6, 16), (17 * 10**9, 4)]
 )
-def test_epochs_follow_the_size_of_the_corpus(tokens, plain, subwords):
-    vocabulary = tfw2v.Vocabulary(list(map(str, range(2000))), [tokens // 2000] * 2000)
-    assert defaults.epochs(ModelOptions(), vocabulary) == plain
-    assert defaults.epochs(ModelOptions(subwords=True), vocabulary) == subwords
+def test_epochs_follow_the_size_of_the_corpus(tokens, epochs):
+    assert defaults.epochs(ModelOptions(), words_of(tokens)) == epochs
+
+
+@pytest.mark.parametrize(
+    ("tokens", "given"),
+    [(10**5, {}), (10**7, {"negatives": 5}), (10**7, {"architecture": "cbow"})],
+)
+def test_other_settings_train_as_the_c_tool_does(tokens, given):
+    state = tfw2v.Word2Vec(words_of(tokens), dim=1, **given).state()
+    assert (state.rule().weight_decay, state.options) == (0, ModelOptions(dim=1, **given))
+
+
+def test_much_text_gets_many_negatives_and_decay_and_stock_keras_still_compiles():
+    model = tfw2v.Word2Vec(words_of(17 * 10**6), dim=1)
+    rule = model.state().rule()
+    assert (rule.negatives, rule.weight_decay, model.options.shared_negatives) == (15, 0.008, 16)
+    model.compile(optimizer="adam")
+    assert tfw2v.Word2Vec(model.vocabulary, dim=1, window=3).options.window == 3
 
 
 def test_few_words_are_subsampled_less_and_given_options_stay():

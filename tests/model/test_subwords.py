@@ -11,6 +11,7 @@ import tfw2v
 from tests.support.corpora import purity
 from tfw2v.export.graph.ngrams import UnseenWords
 from tfw2v.export.runtime import LoadedVersion
+from tfw2v.vectors.subword_fitting import fit_subwords
 from tfw2v.vectors.subwords import Ngrams, Subwords
 
 SMALL = {"dim": 16, "sample": 0, "subwords": True, "epochs": 3}
@@ -54,10 +55,35 @@ def test_graph_gives_unseen_words_the_same_vectors(some):
     np.testing.assert_allclose(got, subwords.vectors(some), rtol=1e-5)
 
 
-def test_vector_is_the_mean_of_a_words_row_and_its_ngrams(model):
-    table, word = model.input_embedding.get_weights()[0], model.vocabulary.words[7]
-    buckets = len(model.vocabulary) + model.vectors.subwords.ngrams.runs([word]).rows
-    np.testing.assert_allclose(model.vectors[word], table[[7, *buckets]].mean(0), atol=1e-6)
+def test_the_fit_is_the_solution_of_the_ridge_regression(monkeypatch):
+    monkeypatch.setattr("tfw2v.vectors.subword_fitting._STEPS", 60)
+    random, ngrams = np.random.default_rng(0), Ngrams(2, 3, 50)
+    some = sorted({"".join(random.choice([*"abcd"], 4)) for _ in range(80)})
+    vectors = random.normal(size=(len(some), 30)).astype("f")
+    vectors -= vectors.mean(axis=0)
+    counts = np.array([np.bincount(ngrams.runs([word]).rows, minlength=50) for word in some])
+    means = counts / counts.sum(axis=1, keepdims=True)
+    wanted = np.linalg.solve(counts.T @ means + np.eye(50), counts.T @ vectors)
+    got = fit_subwords(tfw2v.Vocabulary(some, [9] * len(some)), vectors, ngrams).table
+    np.testing.assert_allclose(got, wanted, atol=1e-3)
+
+
+def test_rare_words_move_farther_towards_their_spelling():
+    vocabulary = tfw2v.Vocabulary(["walk", "talk", "walks"], [10**6, 1000, 1])
+    model = tfw2v.Word2Vec(vocabulary, subwords=True)
+    before = model.vectors.vectors.copy()
+    model.fit_subwords()
+    spelt = model.vectors.subwords.vectors(vocabulary.words)
+    shares = np.array([[0.25], [0.318], [0.993]])
+    np.testing.assert_allclose(model.vectors.vectors, before + shares * (spelt - before), atol=1e-5)
+
+
+def test_any_vector_file_can_give_unseen_words_a_vector(model_folder):
+    plain = tfw2v.load_vectors(model_folder)
+    plain.save_word2vec_format("plain.txt")
+    vectors = tfw2v.load_vectors("plain.txt", subwords=True)
+    np.testing.assert_array_equal(vectors.vectors, plain.vectors)
+    assert {word[:2] for word, _ in vectors.most_similar("c3w77", topn=5)} == {"c3"}
 
 
 @pytest.mark.parametrize("options", [{"engine": "graph"}, {"architecture": "cbow"}])
@@ -119,15 +145,16 @@ def test_continuing_keeps_old_and_unseen_words(model):
         tfw2v.extend_model(model, model.vocabulary, subwords=False)
 
 
-def test_plain_vectors_are_a_starting_point(model_folder):
+def test_plain_vectors_are_a_starting_point(corpus, model_folder):
     plain = tfw2v.load_vectors(model_folder)
     started = tfw2v.extend_model(plain, plain.vocabulary, subwords=True).vectors
     np.testing.assert_allclose(started.vectors, plain.vectors, atol=1e-6)
-    with pytest.raises(tfw2v.InputError, match="cannot --freeze"):
-        tfw2v.extend_model(plain, plain.vocabulary, subwords=True, freeze=True)
+    frozen = tfw2v.train(corpus, start_from=plain, subwords=True, freeze=True, epochs=1).vectors
+    assert frozen[plain.index_to_key].tobytes() == plain.vectors.tobytes()
+    assert frozen.most_similar("c3w77")[0][0].startswith("c3")
 
 
-def test_stock_keras_trains_the_ngrams(corpus):
+def test_a_fit_on_stock_keras_ends_with_the_ngrams(corpus):
     model = tfw2v.Word2Vec(corpus.vocabulary, dim=16, sample=0, subwords=True)
     model.compile(keras.optimizers.Adam(0.02))
     model.fit(model.pairs(corpus, 4096), verbose=0)

@@ -159,7 +159,7 @@ def test_client_and_curl_examples(port):
     line = run_python(DEPLOY / "client.py", "king", "--url", url).stdout
     assert json.loads(line)["neighbors"][0] == GENSIM.most_similar("king")[0][0]
     examples = re.findall(r"curl \$URL(\S*)(?: -d '(.*)')?", (DEPLOY / "README.md").read_text())
-    assert [request(port, MODEL + path, body or None)[0] for path, body in examples] == [200] * 7
+    assert [request(port, MODEL + path, body or None)[0] for path, body in examples] == [200] * 8
 
 
 def test_large_and_deep_bodies_are_refused(ours):

@@ -38,11 +38,6 @@ def _decisions(word, blocks, rule):
             yield negative, 0, rule.negatives / blocks.negatives.shape[1]
 
 
-def _pieces(word, rule):
-    rows, offsets = rule.subwords
-    return rows[offsets[word] : offsets[word + 1]] if len(rows) else [word]
-
-
 def descend(inputs, outputs, blocks, rule, *, whole_change=True):
     """Return the loss, the pairs, and minus the gradient of each table.
 
@@ -52,16 +47,15 @@ def descend(inputs, outputs, blocks, rule, *, whole_change=True):
     into_inputs, into_outputs = np.zeros(inputs.shape), np.zeros(outputs.shape)
     for rows, sides, word, weight in _examples(blocks, rule):
         pairs += weight
-        each = [_pieces(row, rule) for row in rows]
-        hidden = np.average([inputs[own].astype(float).mean(axis=0) for own in each], 0, sides)
+        hidden = np.average(inputs[rows].astype(float), 0, sides)
         for row, label, share in _decisions(word, blocks, rule):
             score = hidden @ outputs[row]
             loss += weight * share * np.logaddexp(0, -score if label else score)
             step = weight * share * (label - np.exp(-np.logaddexp(0, -score)))
             into_outputs[row] += step * hidden
-            for own, side in zip(each, sides, strict=True):
-                divisor = 1 if whole_change else sum(sides) * len(own)
-                np.add.at(into_inputs, own, side * step * outputs[row] / divisor)
+            for own, side in zip(rows, sides, strict=True):
+                divisor = 1 if whole_change else sum(sides)
+                into_inputs[own] += side * step * outputs[row] / divisor
     return loss, pairs, into_inputs, into_outputs
 
 
@@ -70,7 +64,7 @@ def _uses(inputs, outputs, blocks, rule):
     of_inputs, of_outputs = np.zeros(len(inputs)), np.zeros(len(outputs))
     for rows, sides, word, weight in _examples(blocks, rule):
         for row, side in zip(rows, sides, strict=True):
-            np.add.at(of_inputs, _pieces(row, rule), side * weight)
+            of_inputs[row] += side * weight
         path = rule.paths[word] if rule.follows_paths else None
         of_outputs[word if path is None else path[path >= 0] // 2] += weight
     return of_inputs, of_outputs
@@ -81,9 +75,9 @@ def update(inputs, outputs, blocks, rule, rate):
     loss, pairs, *directions = descend(inputs, outputs, blocks, rule)
     uses = _uses(inputs, outputs, blocks, rule)
     directions[0][rule.frozen] = uses[0][rule.frozen] = 0
-    tables = []
-    for table, direction, used in zip((inputs, outputs), directions, uses, strict=True):
-        step = rate / np.maximum(np.linalg.norm(rate * direction, axis=1)[:, None], 1)
+    tables, rates = [], rate * rule.paces[..., None] if len(rule.paces) else (rate, rate)
+    for table, direction, used, own in zip((inputs, outputs), directions, uses, rates, strict=True):
+        step = own / np.maximum(np.linalg.norm(own * direction, axis=1)[:, None], 1)
         shrink = np.minimum(step * rule.weight_decay * used[:, None], 1)
         tables.append(table * (1 - shrink) + step * direction)
     return *tables, loss, pairs

@@ -62,13 +62,17 @@ def test_new_words_are_spelt_as_the_old_ones_were(model_folder):
         tfw2v.train(iter(["The King"] * 9), start_from=tfw2v.WordVectors(["King"], [[1.0]]))
 
 
-@pytest.mark.parametrize(("sentences", "epochs"), [(100, 3), (6000, 11), (None, 50)])
-def test_a_small_addition_gets_few_epochs(model_folder, sentences, epochs):
-    old = tfw2v.load_model(model_folder)
-    if sentences is None:  # plain vectors say nothing of an earlier text
-        old, sentences = tfw2v.WordVectors(old.vocabulary.words, old.vectors.vectors), 100
-    model = tfw2v.train(planted_clusters(1, sentences=sentences), start_from=old)
-    assert len(model.history.epoch) == epochs
+@pytest.mark.parametrize(
+    "options", [{}, {"engine": "graph"}, {"objective": "hierarchical"}, {"subwords": True}]
+)
+def test_a_small_addition_leaves_old_words_where_much_text_put_them(corpus, options):
+    old = tfw2v.train(corpus, dim=16, sample=0, epochs=5, **options)
+    noise = planted_clusters(1, sentences=60, noise=1)
+    about_new = [[*words[:5], "new", *words[5:]] for words in planted_clusters(clusters=1, noise=0)]
+    engine = options.get("engine", "auto")
+    new = tfw2v.train(noise + about_new[:20], start_from=old, engine=engine).vectors
+    assert tfw2v.drift(old.vectors, new).mean < 0.03
+    assert all(word.startswith("c0") for word, _ in new.most_similar("new", topn=5))
 
 
 def test_drift_refuses_models_that_share_no_space(corpus, model_folder):

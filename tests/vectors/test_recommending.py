@@ -33,8 +33,9 @@ def by_hand(vectors, history, topn):
         0.5 ** np.arange(len(known))[::-1] if vectors.vocabulary.item_order == "ordered" else None
     )
     mean, counts = np.average(vectors.vectors[known], 0, weights), vectors.vocabulary.counts
+    power = 0.2 if weights is None else 0.375
     draws = 5 * counts**0.75 / np.mean(counts**0.75)
-    scores = vectors.predictor.outputs @ mean + np.log(draws / (counts / counts.mean()) ** 0.375)
+    scores = vectors.predictor.outputs @ mean + np.log(draws / (counts / counts.mean()) ** power)
     return [(str(item), scores[item]) for item in np.argsort(-scores) if item not in known][:topn]
 
 

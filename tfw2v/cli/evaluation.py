@@ -40,7 +40,8 @@ def _score_row(name: str, score: "Score") -> tuple[str, ...]:
 
 def _score_json(score: "Score") -> dict[str, Any]:
     sections = {name: _score_json(section) for name, section in score.sections.items()}
-    return dataclasses.asdict(score) | {"coverage": score.coverage, "sections": sections}
+    kinds = {name: kind.value for name, kind in score.kinds.items()}
+    return dataclasses.asdict(score) | kinds | {"coverage": score.coverage, "sections": sections}
 
 
 def _print_scores(scores: dict[str, "Score"], as_json: bool) -> None:
@@ -50,7 +51,8 @@ def _print_scores(scores: dict[str, "Score"], as_json: bool) -> None:
     rows = []
     for path, score in scores.items():
         rows.append(_score_row(Path(path).name, score))
-        rows += [_score_row(f"  {name}", part) for name, part in score.sections.items() if name]
+        parts = score.kinds | score.sections
+        rows += [_score_row(f"  {name}", part) for name, part in parts.items() if name]
     print_table(("file", "measure", "score", "covered", ""), rows, "<<>>>")
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import tfw2v
-from tfw2v.cli import demo, evaluation, queries, training, transfer
+from tfw2v.cli import comparison, demo, evaluation, queries, training, transfer
 from tfw2v.cli.terminal import ShowLog, complain
 from tfw2v.errors import Tfw2vError
 from tfw2v.options import closest_option
@@ -28,6 +28,7 @@ for command in (
     queries.analogy,
     queries.recommend,
     evaluation.evaluate,
+    comparison.compare,
     queries.info,
     queries.phrases,
     transfer.plot,

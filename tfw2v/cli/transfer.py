@@ -95,8 +95,12 @@ def plot(
     words: Annotated[list[str], typer.Argument(metavar="WORD")],
     output: Annotated[Path, target_option("--output", "-o", help="A .png or .svg file.")],
     k: Annotated[int, typer.Option("-k", min=0, help="Neighbors of each word.")] = 8,
+    beside: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Show the words in this model too.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Draw words and their neighbors in two dimensions."""
-    tfw2v.plot(tfw2v.load_vectors(model, **options), words, output, k)
+    other = None if beside is None else tfw2v.load_vectors(beside, **options)
+    tfw2v.plot(tfw2v.load_vectors(model, **options), words, output, k, beside=other)
     say(f"Wrote {output}")

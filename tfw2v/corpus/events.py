@@ -5,10 +5,9 @@ from typing import Any
 from tfw2v.corpus.building import CorpusBuilder, CorpusFields
 from tfw2v.corpus.held_out import Case, HeldOut
 from tfw2v.corpus.vocabulary import Vocabulary
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_package
 from tfw2v.files import naming_tmpdir
 from tfw2v.options import CORPUS_GROUPS, EventOptions, ReadingOptions, TokenizerOptions, parse, pick
-from tfw2v.text.reading.database import require_duckdb
 
 
 @naming_tmpdir()
@@ -21,7 +20,7 @@ def read_events(
         raise InputError(f"an event's cell is one item, so {', '.join(cutting)} cannot apply")
     if known is not None and known.has_counts and known.tokenizer.folds:
         raise InputError("the model was trained on text, so an event log does not go with it")
-    require_duckdb()
+    require_package("duckdb", "event logs")
     from tfw2v.text.reading.events import open_log
 
     reading = ReadingOptions(**pick(options, ReadingOptions))

@@ -18,6 +18,8 @@ from tfw2v.text.tokens.tokenizer import EXACT, WORDS, Tokenizer
 Word = str | int
 """An integer, such as an item id, stands for its decimal spelling."""
 
+_RAREST = 10  # about how often the last word of a published file occurred
+
 
 class Vocabulary:
     """Words by falling frequency, their counts, and the tokenizer that made them.
@@ -56,6 +58,12 @@ class Vocabulary:
     def has_counts(self) -> bool:
         """False for words from a vector file, which also have no settings to hand on."""
         return bool(self.counts.any())
+
+    def likely_counts(self) -> np.ndarray:
+        """Return the counts or, for a vector file's words, what Zipf's law makes of their ranks."""
+        if self.has_counts:
+            return np.maximum(self.counts, 1.0)
+        return _RAREST * len(self) / np.arange(1, len(self) + 1)
 
     @functools.cached_property
     def ids(self) -> dict[str, int]:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from tfw2v.sampling.blocks import Blocks
-from tfw2v.vectors.subwords import NO_RUNS, Runs
 
 if TYPE_CHECKING:
     from tensorflow import Tensor
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 MAX_UPDATE_NORM = 1.0
 """Summed updates overshoot on frequent rows, so each row's is clipped to this length."""
 
-NO_PATHS = np.zeros((0, 0), np.int32)
+NO_PATHS, NO_PACES = np.zeros((0, 0), np.int32), np.zeros((0, 0), np.float32)
 
 Trainable = tuple[bool, bool]
 """Whether the input table may change, and the output table."""
@@ -28,9 +27,9 @@ class Rule(NamedTuple):
         negatives: How many negatives each pair counts, however many its block shares.
         paths: int32 [V, depth], from `HuffmanTree.paths`, or NO_PATHS.
         frozen: bool, by input row: those that never change.
-        subwords: The input rows whose mean is each word's vector; empty without subwords.
         weight_decay: Each pair shrinks its input rows and its true word's by this times the rate.
         backward_weight: What a word counts for in predicting an earlier one; forward it is 1.
+        paces: float32 [2, V], the share of its changes that each table's row takes; or NO_PACES.
     """
 
     averages_context: bool
@@ -38,9 +37,9 @@ class Rule(NamedTuple):
     negatives: float
     paths: np.ndarray
     frozen: np.ndarray
-    subwords: Runs = NO_RUNS
     weight_decay: float = 0.0
     backward_weight: float = 1.0
+    paces: np.ndarray = NO_PACES
 
 
 class Engine(Protocol):

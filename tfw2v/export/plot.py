@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from tfw2v.errors import InputError
 from tfw2v.export.plot_layout import flatten
 from tfw2v.files import PathLike, require_local, writing
 from tfw2v.text.display import visible
+from tfw2v.vectors.comparison import align
 from tfw2v.vectors.search import unit
 from tfw2v.vectors.word_vectors import WordVectors, as_list
 
@@ -77,8 +78,45 @@ def _members(vectors: WordVectors, words: list[Word], topn: int) -> tuple[dict[s
     return groups, len(asked)
 
 
-def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, topn: int = 8) -> None:
-    """Draw words and their `topn` neighbours in two dimensions, to a `.png` or `.svg` file."""
+class _Points(NamedTuple):
+    rows: np.ndarray
+    labels: list[str]
+    groups: list[int]  # each has a colour
+    is_asked: np.ndarray
+
+
+def _points(vectors: WordVectors, words: list[Word], topn: int) -> _Points:
+    groups, asked = _members(vectors, words, topn)
+    labels = [_label(vectors.vocabulary.label(word)) for word in groups]
+    is_asked = np.arange(len(groups)) < asked
+    return _Points(unit(vectors[list(groups)]), labels, list(groups.values()), is_asked)
+
+
+def _points_of_both(a: WordVectors, b: WordVectors, words: list[Word], topn: int) -> _Points:
+    """Give each model a colour, and mark the words that were asked for with A or B."""
+    both = _points(a, words, topn), _points(align(b, a), words, topn)
+    labels = [
+        f"{label} ({mark})" if is_asked else label
+        for mark, points in zip("AB", both, strict=True)
+        for label, is_asked in zip(points.labels, points.is_asked, strict=True)
+    ]
+    groups = [side for side, points in enumerate(both) for _ in points.labels]
+    rows, is_asked = np.vstack([p.rows for p in both]), np.hstack([p.is_asked for p in both])
+    return _Points(rows, labels, groups, is_asked)
+
+
+def plot(
+    vectors: WordVectors,
+    words: Word | Iterable[Word],
+    path: PathLike,
+    topn: int = 8,
+    *,
+    beside: WordVectors | None = None,
+) -> None:
+    """Draw words and their `topn` neighbours in two dimensions, to a `.png` or `.svg` file.
+
+    With `beside`, each word is drawn as A, in `vectors`, and as B, in that other model.
+    """
     require_local(path)
     kind = Path(path).suffix.lower()[1:]
     if kind not in ("png", "svg"):
@@ -89,9 +127,11 @@ def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, top
     except ImportError:
         raise InputError("plots need two more packages: pip install matplotlib textalloc") from None
 
-    groups, asked = _members(vectors, as_list(words), topn)
-    labels = [_label(vectors.vocabulary.label(word)) for word in groups]
-    families, missing = _fonts(labels)
+    if beside is None:
+        points = _points(vectors, as_list(words), topn)
+    else:
+        points = _points_of_both(vectors, beside, as_list(words), topn)
+    families, missing = _fonts(points.labels)
     if missing and kind == "png":
         raise InputError(
             f"no installed font has {''.join(sorted(missing))[:10]}; install one, such as "
@@ -103,24 +143,25 @@ def plot(vectors: WordVectors, words: Word | Iterable[Word], path: PathLike, top
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _draw(flatten(unit(vectors[list(groups)])), labels, list(groups.values()), asked)
+        figure = _draw(points)
         with writing(path) as file:
             figure.savefig(file, format=kind)
 
 
-def _draw(points: np.ndarray, labels: list[str], groups: list[int], asked: int) -> "Figure":
+def _draw(points: _Points) -> "Figure":
     import textalloc
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
+    rows, labels, groups, is_asked = points
     scale = max(len(labels) / 50, 1) ** 0.5
     figure = FigureCanvasAgg(Figure((10 * scale, 7.5 * scale), dpi=120)).figure
     axes = figure.add_axes(
         (0, 0, 1, 1), aspect="equal", adjustable="datalim", xmargin=0.1, ymargin=0.1
     )
     axes.set_axis_off()
-    colors, is_asked = [_COLORS[g % len(_COLORS)] for g in groups], np.arange(len(labels)) < asked
-    x, y = points.T
+    colors = [_COLORS[group % len(_COLORS)] for group in groups]
+    x, y = flatten(rows).T
     axes.scatter(x, y, c=colors, s=np.where(is_asked, 70, 18))
     figure.canvas.draw()  # settles the limits, by which labels are measured
     textalloc.allocate(

@@ -28,7 +28,7 @@ def export_savedmodel(vectors: WordVectors, base: PathLike, **options: Any) -> P
     Args:
         vectors: What to serve.
         base: The folder that TF Serving's `--model_base_path` names.
-        **options: `top_k` and `no_text_ops`.
+        **options: `top_k`, `weighted` and `no_text_ops`.
     """
     require_type(vectors, WordVectors, "model.vectors")
     require_local(base)

@@ -14,10 +14,12 @@ from tfw2v.model.architectures import ARCHITECTURES
 from tfw2v.model.objectives import OBJECTIVES
 from tfw2v.options import ModelOptions
 from tfw2v.sampling.blocks import BLOCK
+from tfw2v.vectors.subwords import Ngrams
 
 _FEW_WORDS, _SMALL_CORPUS, _MOST_SHARED = 1000, 500_000, 96
-_RATE_WITH_SUBWORDS = 0.025
 _UPDATES_PER_ITEM = 900
+_MANY_NEGATIVES = 15
+_FOR_TEXT = {"window": 6, "negatives": _MANY_NEGATIVES, "exponent": 0.8}
 
 
 class ForItems(NamedTuple):
@@ -37,19 +39,40 @@ _FOR_ITEMS = {
 
 def model_options(given: Mapping[str, Any], vocabulary: Vocabulary) -> ModelOptions:
     """Return the options of a new model, where those that are not given suit its words."""
-    if not vocabulary.item_order:
-        return ModelOptions(**given)
-    usual = _FOR_ITEMS[vocabulary.item_order]
-    options: dict[str, Any] = usual.options | {"sample": 0}
-    if OBJECTIVES[given.get("objective", ModelOptions.objective)].runs_on_engines:
-        options |= {"learning_rate": usual.learning_rate}
-    return ModelOptions(**options | {k: v for k, v in given.items() if v is not None})
+    given = {name: value for name, value in given.items() if value is not None}
+    options = ModelOptions(**given)
+    usual = _for_items(options, vocabulary) if vocabulary.item_order else {}
+    if _suits_many_negatives(options, vocabulary) and "negatives" not in given:
+        # Each draw counts for more, which takes no more time.
+        usual = _FOR_TEXT | {"shared_negatives": shared_negatives(options, vocabulary)}
+    return ModelOptions(**usual | given)
+
+
+def _for_items(options: ModelOptions, vocabulary: Vocabulary) -> dict[str, Any]:
+    usual, objective = _FOR_ITEMS[str(vocabulary.item_order)], OBJECTIVES[options.objective]
+    rate = {"learning_rate": usual.learning_rate} if objective.runs_on_engines else {}
+    return usual.options | rate | {"sample": 0}
+
+
+def _suits_many_negatives(options: ModelOptions, vocabulary: Vocabulary) -> bool:
+    """They were found to help the usual mode, on about 3 MB of text or more."""
+    is_usual = (options.architecture, options.objective) == ("skipgram", "negative")
+    return is_usual and not vocabulary.item_order and vocabulary.counts.sum() >= _SMALL_CORPUS
+
+
+def _has_many_negatives(options: ModelOptions, vocabulary: Vocabulary) -> bool:
+    return _suits_many_negatives(options, vocabulary) and options.negatives >= _MANY_NEGATIVES
 
 
 def weight_decay(options: ModelOptions, vocabulary: Vocabulary) -> float:
-    """Settle `weight_decay`."""
-    usual = _FOR_ITEMS[vocabulary.item_order].weight_decay if vocabulary.item_order else 0.0
-    return usual if options.weight_decay is None else options.weight_decay
+    """Settle `weight_decay`. Many negatives overfit rare words, the more so on little text."""
+    if options.weight_decay is not None:
+        return options.weight_decay
+    if vocabulary.item_order:
+        return _FOR_ITEMS[vocabulary.item_order].weight_decay
+    if _has_many_negatives(options, vocabulary):
+        return float(f"{33 / vocabulary.counts.sum() ** 0.5:.1g}")
+    return 0.0
 
 
 def backward_weight(vocabulary: Vocabulary) -> float:
@@ -57,13 +80,14 @@ def backward_weight(vocabulary: Vocabulary) -> float:
     return float(_FOR_ITEMS[vocabulary.item_order].backward_weight if vocabulary.item_order else 1)
 
 
-def learning_rate(options: ModelOptions) -> float:
+def learning_rate(options: ModelOptions, vocabulary: Vocabulary) -> float:
     """Return the starting rate."""
     objective = OBJECTIVES[options.objective]
     if options.learning_rate or not objective.runs_on_engines:
         return options.learning_rate or objective.learning_rate
-    usual = _RATE_WITH_SUBWORDS if options.subwords else objective.learning_rate
-    return ARCHITECTURES[options.architecture].learning_rate or usual
+    if _has_many_negatives(options, vocabulary):  # each step is larger
+        return float(f"{max(0.6 / vocabulary.counts.sum() ** 0.2, 0.015):.2g}")
+    return ARCHITECTURES[options.architecture].learning_rate or objective.learning_rate
 
 
 def sample(options: ModelOptions, vocabulary: Vocabulary) -> float:
@@ -81,17 +105,9 @@ def epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
     elif vocabulary.item_order:  # weight decay stops overfitting, so only time sets a limit
         enough = max(50_000 / tokens**0.5, _UPDATES_PER_ITEM * len(vocabulary) / tokens)
         return int(np.clip(round(enough), 3, 60))
-    elif options.subwords:  # 40, 6 and 1: n-grams overfit less, and are seen more often
-        count = count**2 / 42
     elif len(vocabulary) > _FEW_WORDS:  # more would overfit its rare words
         count = min(count, 25)
     return int(np.clip(round(count), 1, 50))
-
-
-def epochs_on(new: Vocabulary, options: ModelOptions, vocabulary: Vocabulary) -> int:
-    """Return the default for a text. Many passes over a small addition undo the earlier text's."""
-    usual, share = epochs(options, vocabulary), new.counts.sum() / vocabulary.counts.sum()
-    return int(np.clip(round(usual * share**2), min(usual, 3), usual))
 
 
 def shared_negatives(options: ModelOptions, vocabulary: Vocabulary) -> int:
@@ -105,13 +121,8 @@ def shared_negatives(options: ModelOptions, vocabulary: Vocabulary) -> int:
     return options.shared_negatives or -(-wanted // BLOCK) * BLOCK
 
 
-def buckets(vocabulary: Vocabulary) -> int:
-    """Return about as many buckets as a vocabulary of this size has distinct n-grams."""
-    return int(np.clip(64 * len(vocabulary) ** 0.75, 1024, 2_000_000))
-
-
 def with_buckets(options: ModelOptions, vocabulary: Vocabulary) -> ModelOptions:
     """Fix the number of buckets. Unlike the other defaults, it cannot follow a growing model."""
     if options.subwords and options.buckets is None:
-        return dataclasses.replace(options, buckets=buckets(vocabulary))
+        return dataclasses.replace(options, buckets=Ngrams.usual_buckets(len(vocabulary)))
     return options

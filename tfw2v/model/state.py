@@ -1,7 +1,6 @@
 """All that a model knows, as plain data."""
 
 import dataclasses
-import functools
 import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary, Word
-from tfw2v.engines.rule import NO_PATHS, Rule
+from tfw2v.engines.rule import NO_PACES, NO_PATHS, Rule
 from tfw2v.errors import InputError
 from tfw2v.machine import require_memory
 from tfw2v.model import defaults
@@ -19,9 +18,9 @@ from tfw2v.model.objectives import OBJECTIVES, Objective
 from tfw2v.options import ModelOptions
 from tfw2v.sampling.distributions import Sampling, keep_probabilities, negative_probabilities
 from tfw2v.vectors.loading import require_words_as_outputs
-from tfw2v.vectors.means import mean_rows
 from tfw2v.vectors.recommending import Predictor
-from tfw2v.vectors.subwords import NO_RUNS, Ngrams, Runs, Subwords
+from tfw2v.vectors.subword_fitting import fit_subwords, spelling_shares
+from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import Neighbors, WordVectors, as_list, top_words
 
 
@@ -37,9 +36,10 @@ class ModelState:
     """A model without Keras. Saving, loading, continuing and checkpoints work on this.
 
     Attributes:
-        inputs: float32 [V + buckets, D]: the words' own rows, then any n-grams'.
+        inputs: float32 [V + buckets, D]: the words' vectors, then any n-grams'.
         outputs: float32 [V, D]: what the vectors are scored against.
         frozen: bool [V], the words whose vectors stay as they are.
+        paces: See `Rule`. They belong to the new text of a continued model, and are not saved.
     """
 
     vocabulary: Vocabulary
@@ -49,10 +49,11 @@ class ModelState:
     tree: HuffmanTree | None
     frozen: np.ndarray
     progress: Progress = Progress()
+    paces: np.ndarray = dataclasses.field(default_factory=lambda: NO_PACES)
 
     @classmethod
     def new(cls, vocabulary: Vocabulary, options: ModelOptions) -> "ModelState":
-        """Draw vectors from ±1/dim, as gensim does. An n-gram that is never trained stays zero."""
+        """Draw vectors from ±1/dim, as gensim does. N-grams are zero until they are fitted."""
         options, words = defaults.with_buckets(options, vocabulary), len(vocabulary)
         require_feasible(words, options)
         inputs = np.zeros((words + (options.buckets or 0), options.dim), np.float32)
@@ -66,9 +67,7 @@ class ModelState:
 
     def with_tables(self, inputs: np.ndarray, outputs: np.ndarray) -> "ModelState":
         """Return a copy with other tables."""
-        copy = dataclasses.replace(self, inputs=inputs, outputs=outputs)
-        copy.input_rows = self.input_rows  # slow to make again
-        return copy
+        return dataclasses.replace(self, inputs=inputs, outputs=outputs)
 
     @property
     def architecture(self) -> Architecture:
@@ -85,24 +84,29 @@ class ModelState:
         """Each word's way through the tree, if there is one."""
         return self.tree.paths if self.tree else NO_PATHS
 
-    @functools.cached_property
-    def input_rows(self) -> Runs:
-        """With subwords, the rows of `inputs` whose mean is each word's vector."""
-        ngrams = Ngrams.of(self.options)
-        return ngrams.input_rows(self.vocabulary.words) if ngrams else NO_RUNS
-
     def words_checksum(self) -> int:
         """Return what tells these words from others."""
         return zlib.crc32("\0".join(self.vocabulary.words).encode())
 
     def vectors(self) -> WordVectors:
         """Return the word vectors."""
-        table, subwords = self.inputs, None
-        if ngrams := Ngrams.of(self.options):
-            subwords = Subwords(ngrams, self.inputs[len(self.vocabulary) :])
-            table = mean_rows(self.inputs, *self.input_rows)
+        table, ngram_rows = np.split(self.inputs, [len(self.vocabulary)])
+        subwords = Subwords(ngrams, ngram_rows) if (ngrams := Ngrams.of(self.options)) else None
         predictor = Predictor.of(self.vocabulary, self.options, self.outputs)
         return WordVectors(self.vocabulary, table, subwords, predictor)
+
+    def inputs_with_subwords(self, move_words: bool) -> np.ndarray:
+        """Return `inputs` with the n-grams fitted, and each word moved towards their mean."""
+        ngrams, words = Ngrams.of(self.options), self.vocabulary.words
+        assert ngrams
+        vectors = np.array(self.inputs[: len(words)])
+        subwords = fit_subwords(self.vocabulary, vectors, ngrams)
+        spelt = subwords.vectors(words)
+        # What an earlier fit has moved must not be moved again.
+        shares = spelling_shares(self.vocabulary) * (self.paces[0] if len(self.paces) else 1)
+        moving = move_words & ~self.frozen & spelt.any(axis=1)
+        vectors[moving] += shares[moving, None].astype(np.float32) * (spelt - vectors)[moving]
+        return np.concatenate([vectors, subwords.table])
 
     def output_vectors(self) -> WordVectors:
         """Return the output table by word."""
@@ -138,16 +142,11 @@ class ModelState:
         )
 
     def frozen_rows(self) -> np.ndarray:
-        """Return, by input row, whether it is part of a frozen word's vector."""
-        words = np.ascontiguousarray(self.frozen)
+        """Return `frozen`, checked, for every input row."""
+        words = np.asarray(self.frozen)
         if words.dtype != bool or words.shape != (len(self.vocabulary),):
             raise InputError(f"model.frozen must be {len(self.vocabulary):,} bools, one a word")
-        if not self.options.buckets:
-            return words
-        rows, offsets = self.input_rows
-        frozen = np.zeros(len(words) + self.options.buckets, bool)
-        frozen[rows[np.repeat(words, np.diff(offsets))]] = True
-        return frozen
+        return np.pad(words, (0, self.options.buckets or 0))
 
     def rule(self) -> Rule:
         """Return what an engine must know."""
@@ -158,9 +157,9 @@ class ModelState:
             negatives,
             self.paths,
             self.frozen_rows(),
-            self.input_rows,
             defaults.weight_decay(self.options, self.vocabulary),
             defaults.backward_weight(self.vocabulary),
+            self.paces,
         )
 
     def uses_per_pair(self, text: Vocabulary) -> list[np.ndarray]:
@@ -170,11 +169,7 @@ class ModelState:
         shares = np.bincount(ids[ids >= 0], kept / kept.sum(), len(self.vocabulary))
         outputs = self.objective.output_uses(self, shares)
         inputs = shares * outputs.sum() * self.architecture.inputs_per_pair(self.options.window)
-        if self.options.buckets:
-            rows, offsets = self.input_rows
-            size = len(shares) + self.options.buckets
-            inputs = np.bincount(rows, np.repeat(inputs, np.diff(offsets)), size)
-        return [inputs, outputs]
+        return [np.pad(inputs, (0, self.options.buckets or 0)), outputs]
 
 
 def require_feasible(words: int, options: ModelOptions) -> None:

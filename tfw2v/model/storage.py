@@ -13,8 +13,10 @@ from tfw2v.model.huffman import HuffmanTree
 from tfw2v.model.objectives import OBJECTIVES
 from tfw2v.model.state import ModelState, Progress
 from tfw2v.options import ModelOptions
-from tfw2v.vectors.loading import require_whole
+from tfw2v.vectors.loading import ngram_rows, require_whole
+from tfw2v.vectors.means import mean_rows
 from tfw2v.vectors.search import inverse_lengths
+from tfw2v.vectors.subwords import Ngrams
 
 
 def check_target(path: PathLike) -> None:
@@ -54,26 +56,33 @@ def progress_in(saved: Mapping[str, int]) -> Progress:
     )
 
 
+def inputs_of_format_1(state: ModelState) -> np.ndarray:
+    """Turn the words' rows into their vectors. In format 1, those were means with the n-grams."""
+    ngrams, words = Ngrams.of(state.options), state.vocabulary.words
+    assert ngrams
+    vectors = mean_rows(state.inputs, *ngrams.with_own_rows(words))
+    return np.concatenate([vectors, state.inputs[len(words) :]])
+
+
 def save(
     state: ModelState, path: PathLike, settings: Parts | None = None, parts: Parts | None = None
 ) -> None:
     """Write a model folder, with any further settings and parts."""
-    vectors = require_finite(state).vectors().vectors
+    vectors, ngrams = np.split(require_finite(state).inputs, [len(state.vocabulary)])
     tables = {"vectors": vectors, "output_vectors": state.outputs}
-    tables |= {"input_rows": state.inputs} if state.options.subwords else {}
+    tables |= {"ngrams": ngrams} if state.options.subwords else {}
     tables["inverse_lengths"] = inverse_lengths(vectors)
     own = {"options": state.options.as_dict(), **state.progress._asdict()}
     MODEL.write(path, own | (settings or {}), (parts or {}) | word_parts(state) | tables)
 
 
 def load(path: PathLike) -> ModelState:
-    """Open a model folder, with its tables memory-mapped."""
+    """Open a model folder, with its tables memory-mapped unless it has subwords."""
     with MODEL.read(path) as saved:
         options, words = ModelOptions.from_saved(saved["options"]), len(saved["words"])
-        inputs, outputs = (
-            saved["input_rows" if options.subwords else "vectors"],
-            saved["output_vectors"],
-        )
+        inputs, outputs = saved["vectors"], saved["output_vectors"]
+        if options.subwords:
+            inputs = np.concatenate([inputs, ngram_rows(saved)])
         if (inputs.shape, outputs.shape) != (
             (words + (options.buckets or 0), options.dim),
             (words, options.dim),

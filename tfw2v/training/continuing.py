@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tfw2v.corpus.vocabulary import Vocabulary
-from tfw2v.errors import InputError, require_type
+from tfw2v.errors import require_type
 from tfw2v.model import defaults
 from tfw2v.model.keras.word2vec import Word2Vec
 from tfw2v.model.state import ModelState
@@ -53,7 +53,9 @@ def extend_model(
     if isinstance(earlier, ModelState):
         _start_from_model(state, rows, require_finite(earlier))
     else:
-        _start_from_vectors(state, rows, np.asarray(earlier.vectors))
+        state.inputs[rows] = earlier.vectors
+    if earlier.vocabulary.has_counts:
+        state.paces = _paces(state, new, has_outputs=isinstance(earlier, ModelState))
     return Word2Vec(state, **pick(options, MachineOptions))
 
 
@@ -66,10 +68,14 @@ def _start_from_model(state: ModelState, rows: np.ndarray, old: ModelState) -> N
     state.progress = old.progress
 
 
-def _start_from_vectors(state: ModelState, rows: np.ndarray, vectors: np.ndarray) -> None:
-    if state.options.subwords:
-        if state.frozen.any():
-            raise InputError("--subwords cannot --freeze plain vectors, as they have no n-grams")
-        # The n-grams start at zero, so a word's own row carries the whole mean.
-        vectors = vectors * np.diff(state.input_rows.offsets)[rows, None].astype(np.float32)
-    state.inputs[rows] = vectors
+def _paces(state: ModelState, new: Vocabulary, has_outputs: bool) -> np.ndarray:
+    """Let each row move by the new text's share of all the text behind it."""
+    totals = state.vocabulary.counts
+    added = np.bincount(new.ids_in(state.vocabulary), new.counts, len(totals))
+    of_inputs = of_outputs = added / np.maximum(totals, 1)
+    if not has_outputs:
+        of_outputs = np.ones(len(totals))
+    elif state.tree:  # a node stands for all the words below it
+        added, totals = (state.objective.output_uses(state, counts) for counts in (added, totals))
+        of_outputs = added / np.maximum(totals, 1)
+    return np.array([of_inputs, of_outputs], np.float32)

@@ -43,7 +43,7 @@ class Output:
             "epochs": run.epochs,
             "freeze": run.freeze,
             **model.options.as_dict(),
-            "learning_rate": defaults.learning_rate(model.options),
+            "learning_rate": defaults.learning_rate(model.options, model.vocabulary),
             "sample": defaults.sample(model.options, model.vocabulary),
             **corpus.identity(),
             "words to start from": f"{len(counts):,}, counted {counts.sum():,} times",
@@ -66,7 +66,7 @@ class Output:
 
     def _require_room(self) -> None:
         inputs, outputs = (4 * table.shape.num_elements() for table in self._model.tables)
-        size = inputs + outputs * (1 + self._model.options.subwords)
+        size = inputs + outputs
         if size > (free := shutil.disk_usage(nearest_existing(Path(self._path))).free):
             raise InputError(
                 f"cannot write {self._path}: it will take {size / 1e6:,.0f} MB, "

@@ -41,10 +41,11 @@ from tfw2v.options import (
 from tfw2v.training import checkpoints
 from tfw2v.training.continuing import extend_model, inherited_options
 from tfw2v.training.output import Output
-from tfw2v.vectors.comparison import measure_drift
+from tfw2v.vectors.drift import measure_drift
 from tfw2v.vectors.formats.readers import UndecodableWordError
 from tfw2v.vectors.hit_rates import Question, questions_of, score_questions
 from tfw2v.vectors.loading import load_vectors
+from tfw2v.vectors.subwords import Ngrams
 from tfw2v.vectors.word_vectors import WordVectors
 
 _log = logging.getLogger(__name__)
@@ -91,9 +92,7 @@ def train(
         model.placement.require_same(
             lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
         )
-        epochs = run.epochs or defaults.epochs_on(
-            corpus.vocabulary, model.options, model.vocabulary
-        )
+        epochs = run.epochs or defaults.epochs(model.options, model.vocabulary)
         curves = [TrainingCurves(logdir)] if logdir else []
 
         def fit(dataset: tf.data.Dataset, ours: Callbacks) -> None:
@@ -224,17 +223,15 @@ def _open(old: Word2Vec | WordVectors | PathLike, encoding: str) -> ModelState |
 
 def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
     options, sample = model.options, defaults.sample(model.options, model.vocabulary)
-    chosen = (
-        f"epochs {epochs}, sample {sample:g}, learning rate {defaults.learning_rate(options):g}"
-    )
+    rate = defaults.learning_rate(options, model.vocabulary)
+    chosen = f"{options.architecture}, window {options.window}, negatives {options.negatives}"
+    chosen += f", epochs {epochs}, sample {sample:g}, learning rate {rate:g}"
     if decay := defaults.weight_decay(options, model.vocabulary):
         chosen += f", weight decay {decay:g}"
-    if model.vocabulary.item_order:
-        chosen += (
-            f", {options.architecture}, window {options.window}, negatives {options.negatives}"
-        )
     _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
-    if options.buckets and 4 * options.buckets < (usual := defaults.buckets(model.vocabulary)):
+    if options.buckets and 4 * options.buckets < (
+        usual := Ngrams.usual_buckets(len(model.vocabulary))
+    ):
         _log.warning("That is few buckets for these words; a new model gets %s", f"{usual:,}")
     _log.info("Training with %s on %s", model.method.name, model.placement.describe())
     if wanted_engine != "fused" and has_nvidia_gpu() and not tf.config.list_physical_devices("GPU"):
@@ -262,6 +259,9 @@ def _fit(
         if step:
             model.fit(dataset.skip(step), initial_epoch=epoch, epochs=epoch + 1, **keywords)
         model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)
+    if model.options.subwords:
+        _log.info("Fitting the n-grams")
+        model.fit_subwords()
 
 
 def _report_drift(old: WordVectors, new: WordVectors) -> None:

@@ -1,4 +1,4 @@
-"""Scoring vectors on analogies and word pairs, by gensim's rules."""
+"""Scoring vectors on analogies and word pairs, by gensim's rules, and on sentence pairs."""
 
 import dataclasses
 import functools
@@ -26,7 +26,7 @@ class Score:
         value: Over the covered questions; None if there are too few to say.
         covered: Questions whose words are all known; in a pair, subwords will do.
         total: All questions.
-        sections: Each section's score, for analogies.
+        sections: Each section's score, for analogies; for sentences, that of "weighted" means.
     """
 
     measure: str
@@ -34,6 +34,22 @@ class Score:
     covered: int
     total: int
     sections: dict[str, "Score"] = dataclasses.field(default_factory=dict)
+
+    @property
+    def kinds(self) -> dict[str, "Score"]:
+        """The semantic and the syntactic analogies, where "gram" marks the latter's sections."""
+        kinds = {}
+        for kind, is_syntactic in ("semantic", False), ("syntactic", True):
+            parts = [
+                s for name, s in self.sections.items() if name.startswith("gram") == is_syntactic
+            ]
+            if not parts:
+                return {}
+            covered = sum(part.covered for part in parts)
+            right = sum((part.value or 0) * part.covered for part in parts)
+            total = sum(part.total for part in parts)
+            kinds[kind] = Score("accuracy", right / covered if covered else None, covered, total)
+        return kinds
 
     @property
     def coverage(self) -> float:
@@ -99,6 +115,28 @@ class _Judge:
         return Score("spearman", spearman(human, cosines), len(human), len(pairs))
 
 
+def _are_sentences(vectors: WordVectors, pairs: list[tuple[str, str, float]]) -> bool:
+    """Tell sentences from words, of which a segmenter may make two or three tokens."""
+    if not vectors.vocabulary.tokenizer.splits_at_spaces:
+        return False
+    firsts = [pair[0] for pair in pairs[:20] if len(pair[0]) > 4 and pair[0] not in vectors]
+    unknown = [first for first in firsts if " " in first or not first.isascii()]
+    sizes = map(len, vectors.tokenize(unknown)) if unknown else []
+    return 2 * sum(size > 2 for size in sizes) > len(pairs[:20])
+
+
+def _sentence_pairs(vectors: WordVectors, pairs: list[tuple[str, str, float]]) -> Score:
+    firsts, seconds, human = zip(*pairs, strict=True)
+
+    def score(weighted: bool) -> Score:
+        a, b = (vectors.sentence_vectors(texts, weighted=weighted) for texts in (firsts, seconds))
+        covered = a.any(axis=1) & b.any(axis=1)
+        value = spearman(np.array(human)[covered], (unit(a) * unit(b)).sum(axis=1)[covered])
+        return Score("spearman", value, int(covered.sum()), len(pairs))
+
+    return dataclasses.replace(score(False), sections={"weighted": score(True)})
+
+
 def _ranks(values: np.ndarray) -> np.ndarray:
     _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(ties) - (ties - 1) / 2)[places]
@@ -112,7 +150,7 @@ def spearman(first: np.ndarray, second: np.ndarray) -> float | None:
 
 
 def evaluate(vectors: WordVectors, path: PathLike, **options: Any) -> Score:
-    """Score vectors on a file of analogies, or of word pairs.
+    """Score vectors on a file of analogies, of word pairs, or of sentence pairs.
 
     Args:
         vectors: What to score.
@@ -122,8 +160,8 @@ def evaluate(vectors: WordVectors, path: PathLike, **options: Any) -> Score:
     require_type(vectors, WordVectors, "model.vectors")
     (settings,) = parse(options, EvaluationOptions)
     questions, judge = read_questions(path, settings.encoding), _Judge(vectors, settings)
-    return (
-        judge.analogies(questions.analogies)
-        if questions.analogies
-        else judge.pairs(questions.pairs)
-    )
+    if questions.analogies:
+        return judge.analogies(questions.analogies)
+    if _are_sentences(vectors, questions.pairs):
+        return _sentence_pairs(vectors, questions.pairs)
+    return judge.pairs(questions.pairs)

@@ -11,7 +11,7 @@ from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.held_out import Case, HeldOut
 from tfw2v.corpus.opening import open_corpus
 from tfw2v.corpus.vocabulary import Vocabulary
-from tfw2v.errors import InputError, require_type
+from tfw2v.errors import InputError, require_package, require_type
 from tfw2v.options import CORPUS_GROUPS, HeldOutOptions, parse, pick
 from tfw2v.vectors import recommending
 from tfw2v.vectors.search import best
@@ -135,12 +135,9 @@ def score_questions(
     vectors: WordVectors, questions: list[Question], trained_on: Corpus | None
 ) -> RecommendationReport:
     """Score the model, popularity, and the best of the rules that count on `trained_on`."""
-    try:
-        from scipy import sparse
-    except ImportError:
-        raise InputError(
-            "scoring recommendations needs one more package: pip install scipy"
-        ) from None
+    require_package("scipy", "hit rates")
+    from scipy import sparse
+
     from tfw2v.vectors.counting import counting_rules
 
     def score(vocabulary: Vocabulary, rule: "csr_array") -> HitRate:

@@ -4,6 +4,8 @@ import logging
 import os
 from typing import Any
 
+import numpy as np
+
 from tfw2v.archives import reading
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
@@ -16,6 +18,7 @@ from tfw2v.vectors.formats.readers import UndecodableWordError, read_vectors
 from tfw2v.vectors.formats.writers import is_binary
 from tfw2v.vectors.recommending import Predictor
 from tfw2v.vectors.search import inverse_lengths
+from tfw2v.vectors.subword_fitting import fit_subwords
 from tfw2v.vectors.subwords import Ngrams, Subwords
 from tfw2v.vectors.word_vectors import WordVectors
 
@@ -25,9 +28,17 @@ def load_vectors(path: PathLike, **options: Any) -> WordVectors:
 
     Args:
         path: A model folder, or a word2vec, GloVe or fastText file, which may be compressed.
-        **options: `binary`, `encoding`, `limit`, `tokenizer` and `output_vectors`.
+        **options: `binary`, `encoding`, `limit`, `tokenizer`, `subwords` and `output_vectors`.
     """
     (settings,) = parse(options, VectorFileOptions)
+    vectors = _load(path, settings)
+    if settings.subwords and not vectors.subwords:
+        ngrams = Ngrams(ModelOptions.min_n, ModelOptions.max_n, Ngrams.usual_buckets(len(vectors)))
+        vectors.subwords = fit_subwords(vectors.vocabulary, vectors.vectors, ngrams)
+    return vectors
+
+
+def _load(path: PathLike, settings: VectorFileOptions) -> WordVectors:
     if os.path.isdir(path):
         if settings.tokenizer:
             raise InputError(f"{path} is a model folder, and has a tokenizer of its own")
@@ -66,7 +77,7 @@ def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
         model_options, subwords = ModelOptions.from_saved(saved["options"]), None
         require_whole(saved)
         if (ngrams := Ngrams.of(model_options)) and not settings.output_vectors:
-            subwords = Subwords(ngrams, saved["input_rows"][len(saved["words"]) :])
+            subwords = Subwords(ngrams, ngram_rows(saved))
         table = "output_vectors" if settings.output_vectors else "vectors"
         by_word = "words", "counts", "vectors", "output_vectors"
         saved |= {part: saved[part][: settings.limit] for part in by_word}
@@ -80,6 +91,11 @@ def _from_folder(path: PathLike, settings: VectorFileOptions) -> WordVectors:
             )
     require_words_as_outputs(settings.output_vectors and "tree" in saved)
     return vectors
+
+
+def ngram_rows(saved: Parts) -> np.ndarray:
+    """Return a model's n-gram vectors. Format 1 kept them below a row for each word."""
+    return saved["ngrams"] if "ngrams" in saved else saved["input_rows"][len(saved["words"]) :]
 
 
 def require_whole(saved: Parts) -> None:

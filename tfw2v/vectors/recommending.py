@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from tfw2v.vectors.word_vectors import WordVectors
 
 _RECENCY = 0.5
-_POPULARITY_DISCOUNT = 0.375  # weight decay flattens what was learned, so this is flattened too
+# Weight decay flattens what was learned, and sequences get more of it. Popularity must follow.
+_DISCOUNT_IF_ORDERED, _DISCOUNT = 0.375, 0.2
 
 
 def recency(vocabulary: Vocabulary) -> float:
@@ -32,7 +33,7 @@ class Predictor:
     """A model's output table, which scores an item as the one that goes with a history."""
 
     outputs: np.ndarray
-    counts: np.ndarray
+    vocabulary: Vocabulary
     options: ModelOptions
 
     @classmethod
@@ -43,13 +44,14 @@ class Predictor:
         is_text = vocabulary.tokenizer.folds and not vocabulary.item_order
         if is_text or options.objective == "hierarchical":
             return None
-        return cls(outputs, vocabulary.counts, options)
+        return cls(outputs, vocabulary, options)
 
     @functools.cached_property
     def table(self) -> np.ndarray:
         """[V, D + 1]: the output rows and each item's bias. Scores are this times (mean, 1)."""
-        counts, words = np.maximum(self.counts, 1), len(self.counts)
-        biases = -_POPULARITY_DISCOUNT * np.log(counts / counts.mean())
+        counts, words = np.maximum(self.vocabulary.counts, 1), len(self.vocabulary)
+        discount = _DISCOUNT_IF_ORDERED if self.vocabulary.item_order == "ordered" else _DISCOUNT
+        biases = -discount * np.log(counts / counts.mean())
         if self.options.objective == "negative":  # a score is the log odds against the draws
             draws = self.options.negatives * negative_probabilities(counts, self.options)
             biases += np.log(draws * words)

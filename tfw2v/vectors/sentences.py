@@ -12,6 +12,14 @@ from tfw2v.text.tokens.numbering import SENTENCE_END, Numbering, number_sentence
 from tfw2v.text.tokens.tokenizing import number_text
 from tfw2v.vectors.means import mean_rows
 
+_HALF_WEIGHT = 0.001  # the share of the corpus at which a word counts half
+
+
+def rarity_weights(vocabulary: Vocabulary) -> np.ndarray:
+    """Return each word's weight: Arora, Liang and Ma's smooth inverse frequency."""
+    counts = vocabulary.likely_counts()
+    return (_HALF_WEIGHT / (_HALF_WEIGHT + counts / counts.sum())).astype(np.float32)
+
 
 def _numbered(vocabulary: Vocabulary, texts: Any) -> tuple[np.ndarray, Numbering]:
     """Treat texts or token lists as training did, up to the removal of stop words."""

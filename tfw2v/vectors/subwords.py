@@ -50,6 +50,11 @@ class Ngrams:
         """Return a model's, if it has subwords."""
         return cls(options.min_n, options.max_n, options.buckets) if options.buckets else None
 
+    @staticmethod
+    def usual_buckets(words: int) -> int:
+        """Return about as many buckets as a vocabulary of this size has distinct n-grams."""
+        return int(np.clip(64 * words**0.75, 1024, 2_000_000))
+
     @property
     def longest(self) -> int:
         """The length of the longest n-gram."""
@@ -95,7 +100,7 @@ class Ngrams:
         rows, lengths = zip((NO_RUNS.rows, np.zeros(1, np.int64)), *parts, strict=True)
         return Runs(np.concatenate(rows), np.concatenate(lengths).cumsum())
 
-    def input_rows(self, words: Sequence[str]) -> Runs:
+    def with_own_rows(self, words: Sequence[str]) -> Runs:
         """Return each word's rows in a table that has the words' own rows, then the buckets."""
         (buckets, offsets), ids = self.runs(words), np.arange(len(words) + 1)
         return Runs(np.insert(buckets + len(words), offsets[:-1], ids[:-1]), offsets + ids)

@@ -15,7 +15,7 @@ from tfw2v.vectors import recommending
 from tfw2v.vectors.formats.writers import write_vectors
 from tfw2v.vectors.recommending import Predictor
 from tfw2v.vectors.search import best, inverse_lengths, nearest, unit
-from tfw2v.vectors.sentences import sentence_means, tokenize
+from tfw2v.vectors.sentences import rarity_weights, sentence_means, tokenize
 from tfw2v.vectors.subwords import Subwords
 
 Query = Word | np.ndarray
@@ -103,6 +103,10 @@ class WordVectors:
         """One over each vector's length, or zero for a zero vector."""
         return inverse_lengths(self.vectors)
 
+    @functools.cached_property
+    def _rarity_weights(self) -> np.ndarray:
+        return rarity_weights(self.vocabulary)
+
     def __len__(self) -> int:
         return len(self.vocabulary)
 
@@ -178,14 +182,22 @@ class WordVectors:
         """Cut texts into tokens as training did: folded, with phrases, without stop words."""
         return tokenize(self.vocabulary, texts)
 
-    def sentence_vectors(self, texts: Iterable[Any], pre_normalize: bool = True) -> np.ndarray:
-        """Return [N, D]: the mean vector of each text or token list; zeros if none is known."""
+    def sentence_vectors(
+        self, texts: Iterable[Any], pre_normalize: bool = True, *, weighted: bool = False
+    ) -> np.ndarray:
+        """Return [N, D]: the mean vector of each text or token list; zeros if none is known.
+
+        With `weighted`, each vector is scaled by its word's rarity, and not to length one.
+        """
 
         def embed(tokens: list[str]) -> tuple[np.ndarray, np.ndarray]:
             vectors, has_vector = self.embed(tokens)
-            return vectors * inverse_lengths(vectors)[
-                :, None
-            ] if pre_normalize else vectors, has_vector
+            if weighted:
+                ids = np.fromiter(map(self.vocabulary.exact_id, tokens), np.intp, len(tokens))
+                vectors *= np.where(ids < 0, 1, self._rarity_weights[ids])[:, None]
+            elif pre_normalize:
+                vectors *= inverse_lengths(vectors)[:, None]
+            return vectors, has_vector
 
         return sentence_means(self.vocabulary, texts, embed)
 

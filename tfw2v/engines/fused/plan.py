@@ -14,7 +14,6 @@ from tfw2v.engines.fused.tiles import TILE_ROWS
 from tfw2v.engines.rule import Rule
 from tfw2v.jit import inlined
 from tfw2v.sampling.blocks import BLOCK, Blocks
-from tfw2v.vectors.subwords import Runs
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64  # Fibonacci hashing
 
@@ -51,24 +50,6 @@ def _list_words(rows: Rows, words: Pointer, weights: Pointer, span: int) -> int:
             place, count = _slot(rows, words[position], count)
             rows.slots[position] = place // LANES
             _add(rows.weights, place, amount)
-    return count
-
-
-@inlined
-def _list_inputs(rows: Rows, words: Pointer, weights: Pointer, span: int, subwords: Runs) -> int:
-    """Like `_list_words`, for the rows that make up the words' vectors."""
-    if not len(subwords.rows):
-        return _list_words(rows, words, weights, span)
-    count = 0
-    for position in range(span):
-        amount = load(weights, position * LANES)
-        if simd.nonzero_bits(amount):
-            first, stop = subwords.offsets[words[position]], subwords.offsets[words[position] + 1]
-            share = amount / splat(stop - first)
-            for entry in range(first, stop):
-                place, count = _slot(rows, subwords.rows[entry], count)
-                _add(rows.weights, place, amount)
-                _add(rows.shares, place, share)
     return count
 
 
@@ -139,17 +120,10 @@ def _list_nodes(rows: Rows, words: Pointer, weights: Pointer, span: int, paths: 
 
 
 @inlined
-def _look_ahead(words: Pointer, span: int, rule: Rule) -> None:
-    """Fetch the paths and the n-grams that some words will look up."""
-    depth, (rows, offsets) = rule.paths.shape[1], rule.subwords
+def _prefetch_paths(words: Pointer, span: int, paths: np.ndarray) -> None:
+    depth = paths.shape[1]
     for position in range(span):
-        word = words[position]
-        if rule.follows_paths:
-            simd.prefetch(simd.address_of(at(rule.paths, word * depth)), 4 * depth)
-        if len(rows):
-            simd.prefetch(
-                simd.address_of(at(rows, offsets[word])), 4 * (offsets[word + 1] - offsets[word])
-            )
+        simd.prefetch(simd.address_of(at(paths, words[position] * depth)), 4 * depth)
 
 
 @inlined
@@ -158,8 +132,8 @@ def plan_block(
 ) -> tuple[int, int, Lanes]:
     """Fill both lists; return their lengths and each lane's pairs. The run stops at `end`."""
     span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
-    if block + 1 < end:
-        _look_ahead(at(blocks.words, (block + 1) * span), span, rule)
+    if rule.follows_paths and block + 1 < end:
+        _prefetch_paths(at(blocks.words, (block + 1) * span), span, rule.paths)
     context = at(blocks.words, block * span), at(scratch.context, 0), span
     centres = at(context[0], (span - BLOCK) // 2), at(scratch.centres, 0), BLOCK
     sentences, windows = at(blocks.sentences, block * span), at(blocks.windows, block * BLOCK)
@@ -167,7 +141,7 @@ def plan_block(
 
     given = context if rule.averages_context else centres
     words, weights, length = centres if rule.averages_context else context
-    input_count = _list_inputs(inputs, given[0], given[1], given[2], rule.subwords)
+    input_count = _list_words(inputs, given[0], given[1], given[2])
     if rule.follows_paths:
         count = _list_nodes(outputs, words, weights, length, rule.paths)
     else:

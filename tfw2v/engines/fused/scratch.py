@@ -85,11 +85,7 @@ def _floats(*shape: int) -> np.ndarray:
 
 def _most_rows(rule: Rule, span: int, shared: int) -> int:
     """Return how many rows of one table a block's plan can list."""
-    inputs = (span if rule.averages_context else BLOCK) * np.diff(rule.subwords.offsets).max(
-        initial=1
-    )
-    outputs = span * rule.paths.shape[1] if rule.follows_paths else span + shared
-    return int(min(max(inputs, outputs), len(rule.frozen)))
+    return min(span * rule.paths.shape[1] + span + shared, len(rule.frozen))
 
 
 def make_scratch(rule: Rule, dim: int, blocks: Blocks) -> Scratch:

@@ -104,12 +104,20 @@ def _scatter(
             _add_lanes(at(addresses, first), weights, shrinks, lanes, work)
 
 
+@compiled
+def _slow_down(rows: Rows, first: int, stop: int, paces: Pointer, work: Work) -> None:
+    """Scale the changes that some listed rows are about to get."""
+    for slot in range(first, stop):
+        pace = paces[rows.ids[slot]]
+        store(rows.weights, slot * LANES, load(rows.weights, slot * LANES) * splat(pace))
+        work.shrinks[slot] *= pace
+
+
 @inlined
 def _form_hidden(inputs: Rows, count: int, rule: Rule, work: Work) -> None:
     """Stage each lane's hidden vector, and its transpose."""
-    if rule.averages_context or len(rule.subwords.rows):
-        weights = inputs.shares if len(rule.subwords.rows) else inputs.weights
-        zero, sizes = splat(0), splat(0)
+    if rule.averages_context:
+        weights, zero, sizes = inputs.weights, splat(0), splat(0)
         for slot in range(count):
             sizes = sizes + load(weights, slot * LANES)
         share = splat(1) / simd.if_less(zero, sizes, sizes, splat(1))  # an idle lane's size is zero
@@ -163,6 +171,8 @@ def update_block(
             store(outputs.gradients, place, gradient * splat(rate))
         _stage_weights(outputs.gradients, first, stop, work)
         if train_outputs:
+            if len(rule.paces):
+                _slow_down(outputs, first, stop, at(rule.paces, rule.paces.shape[1]), work)
             _scatter(outputs.addresses, outputs.gradients, first, stop, lengths, work)
     if train_inputs:
         _gather(count, work)
@@ -171,6 +181,8 @@ def update_block(
                 inputs.addresses[slot] = work.spare
             if decay:
                 work.shrinks[slot] = decay * simd.total(load(inputs.weights, slot * LANES) * pairs)
+        if len(rule.paces):
+            _slow_down(inputs, 0, input_count, at(rule.paces, 0), work)
         # As in the C tool, each row of a mean gets the whole change.
         _scatter(inputs.addresses, inputs.weights, 0, input_count, _lane_lengths(work), work)
     _prefetch_some(work.waiting[0], work)

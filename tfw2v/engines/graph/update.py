@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from tfw2v.engines.graph.subword_rows import SubwordRows, index_table
 from tfw2v.engines.graph.summing import Changes, sum_and_clip
 from tfw2v.engines.rule import MAX_UPDATE_NORM, Rule, Trainable
 from tfw2v.sampling.blocks import BLOCK, Blocks
@@ -78,29 +77,24 @@ class Update:
     def __init__(self, rule: Rule, xla: bool, products: tf.DType) -> None:
         self._xla, self._products = xla, products
         # As constants, these would be copied into the compiled program.
-        self._rule, self._paths = rule, index_table(rule.paths)
+        # TensorFlow would keep an int32 variable on the host, where a GPU cannot read it.
+        self._rule, self._paths = rule, tf.Variable(rule.paths.astype(np.int64), trainable=False)
         self._frozen = tf.Variable(rule.frozen, trainable=False) if rule.frozen.any() else None
-        self._subword_rows = SubwordRows(rule.subwords) if len(rule.subwords.rows) else None
+        self._paces = tf.Variable(rule.paces, trainable=False) if len(rule.paces) else None
 
     def _product(self, left: tf.Tensor, right: tf.Tensor, **transposes: bool) -> tf.Tensor:
         return tf.matmul(*(tf.cast(side, self._products) for side in (left, right)), **transposes)
 
-    def _read(self, inputs: tf.Tensor, words: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """Return the words' vectors, the rows that make them, and each row's place in `words`."""
-        if self._subword_rows is None:
-            return tf.gather(inputs, words), words, None
-        rows, shares = self._subword_rows(tf.reshape(words, [-1]))
-        if self._xla:
-            vectors = tf.reduce_sum(tf.gather(inputs, rows) * shares[..., None], axis=1)
-            owners = tf.broadcast_to(tf.range(rows.shape[0])[:, None], rows.shape)
-            rows = tf.where(shares > 0, rows, inputs.shape[0])
-        else:
-            present = tf.where(shares > 0)
-            rows, owners = tf.gather_nd(rows, present), present[:, 0]
-            vectors = tf.sparse.segment_mean(
-                tf.gather(inputs, rows), tf.range(tf.size(rows)), owners
-            )
-        return tf.reshape(vectors, [*words.shape, inputs.shape[1]]), rows, owners
+    def _changes(
+        self, side: int, table: tf.Tensor, rows: tf.Tensor, amounts: tf.Tensor, uses: tf.Tensor,
+        limit: tf.Tensor,
+    ) -> Changes:  # fmt: skip
+        """Sum up the changes to the input table, which is side 0, or to the output table."""
+        if self._paces is not None:
+            paces = tf.gather(self._paces[side], rows)
+            amounts, uses = tf.cast(amounts, tf.float32) * paces[..., None], uses * paces
+        shrinks = self._rule.weight_decay * uses if self._rule.weight_decay else None
+        return sum_and_clip(table, rows, amounts, shrinks, limit, self._xla)
 
     def _without_frozen(self, changes: Changes) -> Changes:
         rows, amounts = changes
@@ -115,13 +109,13 @@ class Update:
         """Return the changes to each table, and the summed [loss, pairs]."""
         (inputs, outputs), rule = tables, self._rule
         pair_up = _context_predicts_centre if rule.averages_context else _centre_predicts_context
-        given, mix, words, weights = pair_up(blocks, rule.backward_weight)
+        input_rows, mix, words, weights = pair_up(blocks, rule.backward_weight)
         if rule.follows_paths:
             output_rows, counts, labels = _path_nodes(words, weights, self._paths)
         else:
             output_rows, counts, labels = _negative_sampling(words, weights, blocks.negatives, rule)
 
-        hidden, input_rows, owners = self._read(inputs, given)
+        hidden = tf.gather(inputs, input_rows)
         if mix is not None:
             mean = tf.math.divide_no_nan(mix, tf.reduce_sum(mix, axis=1, keepdims=True))
             hidden = self._product(mean, hidden, transpose_a=True)
@@ -131,26 +125,18 @@ class Update:
         softplus = tf.nn.relu(errors) - tf.math.log(0.5 + tf.abs(wrong - 0.5))  # tf's own is slow
         gradients = counts * wrong * (-rate * sign)
 
-        # As in the C tool and fastText, each row of a mean gets the whole change.
+        # As in the C tool, each row of a mean gets the whole change.
         amounts = self._product(gradients, targets, transpose_a=True)
         if mix is not None:
             amounts = self._product(mix, amounts)
-        if owners is not None:
-            amounts = tf.gather(tf.reshape(amounts, [-1, inputs.shape[1]]), owners)
         output_amounts = self._product(gradients, hidden)
 
-        input_shrinks = output_shrinks = None
-        if rule.weight_decay:
-            uses = tf.reduce_sum(weights if mix is None else mix, axis=1 if mix is None else 2)
-            uses = uses if owners is None else tf.gather(tf.reshape(uses, [-1]), owners)
-            true_counts = counts if rule.follows_paths else counts * labels
-            input_shrinks = rate * rule.weight_decay * uses
-            output_shrinks = rate * rule.weight_decay * tf.reduce_sum(true_counts, axis=2)
+        input_uses = tf.reduce_sum(weights, axis=1) if mix is None else tf.reduce_sum(mix, axis=2)
+        output_uses = tf.reduce_sum(counts if rule.follows_paths else counts * labels, axis=2)
+        of_inputs = self._changes(0, inputs, input_rows, amounts, rate * input_uses, limit)
         return (
-            self._without_frozen(
-                sum_and_clip(inputs, input_rows, amounts, input_shrinks, limit, self._xla)
-            ),
-            sum_and_clip(outputs, output_rows, output_amounts, output_shrinks, limit, self._xla),
+            self._without_frozen(of_inputs),
+            self._changes(1, outputs, output_rows, output_amounts, rate * output_uses, limit),
             tf.stack([tf.reduce_sum(counts * softplus), tf.reduce_sum(weights)]),
         )
 

@@ -18,6 +18,7 @@ from tfw2v.export.graph.texts import Tokens
 from tfw2v.export.graph.words import Found, Words
 from tfw2v.options import ExportOptions
 from tfw2v.text.tokens.tokenizer import Tokenizer
+from tfw2v.vectors.sentences import rarity_weights
 from tfw2v.vectors.word_vectors import WordVectors
 
 Reply = dict[str, tf.Tensor]
@@ -56,6 +57,8 @@ class Signatures(tf.Module):
             self.ranking = Ranking(vectors, self.search)
             has_text = not why_no_text(vocabulary.tokenizer, options)
             self.tokens = Tokens(vocabulary, self.words) if has_text else None
+            weights = rarity_weights(vocabulary) if options.weighted else None
+            self.weights = None if weights is None else tf.Variable(weights, False, name="weights")
 
     def trace(self) -> dict[str, Any]:
         """Return each signature's concrete function."""
@@ -128,11 +131,16 @@ class Signatures(tf.Module):
         }
 
     def _word_sums(self, texts: tf.Tensor) -> tf.Tensor:
-        """Return each text's sum of unit vectors, then how many words have one, and are known."""
+        """Return each text's sum of vectors, then how many words have one, and are known."""
         assert self.tokens
         tokens = self.tokens(texts)
         distinct, places = tf.unique(tokens.values)  # so no row is copied for each occurrence
         word = self.words.exactly(distinct)
         counts = tf.cast(tf.stack([_has_vector(word), word.ids >= 0], axis=1), tf.float32)
-        values = tf.concat([unit(word.vectors), counts], axis=1)
+        if self.weights is None:
+            vectors = unit(word.vectors)
+        else:
+            weights = tf.where(word.ids < 0, 1.0, rows_of(self.weights, word.ids))
+            vectors = word.vectors * weights[:, None]
+        values = tf.concat([vectors, counts], axis=1)
         return tf.sparse.segment_sum(values, places, tokens.value_rowids(), tf.size(texts))

@@ -3,7 +3,6 @@
 import keras
 import tensorflow as tf
 
-from tfw2v.engines.graph.subword_rows import SubwordRows
 from tfw2v.model.state import ModelState
 
 _IMPOSSIBLE = -30.0  # a padding's logit: with label 0 it has no loss
@@ -14,7 +13,6 @@ class Logits:
 
     def __init__(self, state: ModelState, *layers: keras.layers.Embedding) -> None:
         self._state, (self._inputs, self._outputs) = state, layers
-        self._subword_rows = SubwordRows(state.input_rows) if state.options.subwords else None
 
     def _embed(self, rows: tf.Tensor) -> tf.Tensor:
         vectors, frozen = self._inputs(rows), self._state.frozen_rows()
@@ -24,11 +22,7 @@ class Logits:
 
     def __call__(self, target: tf.Tensor, candidates: tf.Tensor) -> tf.Tensor:
         """Return the logit of each candidate, or of every word if the objective scores them all."""
-        if self._subword_rows:
-            rows, shares = self._subword_rows(tf.maximum(target, 0))
-            hidden = tf.reduce_sum(self._embed(rows) * shares[..., None], axis=-2)
-        else:
-            hidden = self._embed(tf.maximum(target, 0))
+        hidden = self._embed(tf.maximum(target, 0))
         if len(target.shape) == 2:  # a context
             present = tf.cast(target >= 0, tf.float32)[..., None]
             hidden = tf.math.divide_no_nan(

@@ -59,7 +59,9 @@ class StockTraining:
             )
         self._model, every_word = model, model.description.objective.scores_every_word
         if optimizer is None and (every_word or model.options.learning_rate):
-            optimizer = keras.optimizers.Adam(defaults.learning_rate(model.options))
+            optimizer = keras.optimizers.Adam(
+                defaults.learning_rate(model.options, model.vocabulary)
+            )
         usual = "sparse_categorical_crossentropy" if every_word else "binary_crossentropy"
         # Without XLA, a step copies both tables several times.
         xla = bool(xla) and not rest.get("run_eagerly") and model.placement.replicas == 1
@@ -107,7 +109,7 @@ class EngineTraining:
         self._engine: Engine | None = None
         self.name = f"the {placement.engine_name} engine"
         self.untrained_loss = description.objective.decisions(description) * math.log(2)
-        rate = defaults.learning_rate(model.options)
+        rate = defaults.learning_rate(model.options, model.vocabulary)
         # The step count and the loss are the same on every replica.
         placement.unreplicated(
             lambda: keras.Model.compile(

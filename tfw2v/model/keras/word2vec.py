@@ -56,7 +56,7 @@ class Word2Vec(PatchedModel):
         **options: Those of `ModelOptions` and `MachineOptions`; docs/training.md lists them.
 
     Attributes:
-        input_embedding: The layer that holds the word vectors; with subwords, their parts.
+        input_embedding: The layer that holds the word vectors; with subwords, then the n-grams'.
         output_embedding: The layer that holds the vectors they are scored against.
         description: The model's state without its tables and progress. `state()` has it all.
         placement: Where it trains. It is also `team`, for `model.team.is_chief`.
@@ -246,7 +246,18 @@ class Word2Vec(PatchedModel):
             self.passes.drawing_to("fit", given.get("initial_epoch", 0)),
         ):
             ours = self.method.callbacks(ours, origin.corpus if origin else None)
-            return super().fit(**given | {"callbacks": [*ours, given.get("callbacks") or []]})
+            history = super().fit(**given | {"callbacks": [*ours, given.get("callbacks") or []]})
+        # `train` may make several fits of one run, and finishes it itself.
+        if self.options.subwords and not self.schedule.whole_run:
+            self.fit_subwords()
+        return history
+
+    def fit_subwords(self) -> None:
+        """Fit the n-grams to the vectors, and move each word towards its own. `fit` ends so."""
+        if not self.options.subwords:
+            raise InputError("this model has no n-grams; make it with subwords=True")
+        state, layer = storage.require_finite(self.state()), self.input_embedding
+        layer.embeddings.assign(state.inputs_with_subwords(move_words=layer.trainable))
 
     def evaluate(self, *arguments: Any, **keywords: Any) -> float | list[float] | Logs:
         """Return the mean loss of a pair, on the same draws every time."""
@@ -321,6 +332,19 @@ class Word2Vec(PatchedModel):
         if self._has_words and store["words"][...] != self.description.words_checksum():
             raise InputError("these weights belong to other words")
         self.progress = storage.progress_in({name: store[name][...] for name in store.keys()})  # noqa: SIM118
+        if self.options.subwords and "epochs" not in store.keys():  # noqa: SIM118
+            self._migrate_format_1_subwords()
+
+    def _migrate_format_1_subwords(self) -> None:
+        """Act once the layer has its weights. Keras loads them last, and has no hook after that."""
+        layer = self.input_embedding
+
+        def load_and_migrate(store: MutableMapping[str, Any]) -> None:
+            del layer.load_own_variables
+            layer.load_own_variables(store)
+            layer.embeddings.assign(storage.inputs_of_format_1(self.state()))
+
+        layer.load_own_variables = load_and_migrate
 
     def save_assets(self, dir_path: str) -> None:
         """Write the words, which are too many for the config."""

@@ -1,14 +1,13 @@
 """DuckDB, which reads Parquet, and groups and sorts event logs, on disk where they are large."""
 
 import contextlib
-import importlib.util
 import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from tfw2v.errors import InputError
+from tfw2v.errors import InputError, require_package
 from tfw2v.machine import usable_cores, usable_memory
 from tfw2v.text.reading.tables import find_column
 
@@ -19,16 +18,10 @@ _MOST_BYTES, _BYTES_PER_THREAD = 2_000_000_000, 250_000_000
 _ROWS_AT_A_TIME = 2048
 
 
-def require_duckdb() -> None:
-    """Say what the install without TensorFlow lacks."""
-    if not importlib.util.find_spec("duckdb"):
-        raise InputError("event logs and Parquet need one more package: pip install duckdb")
-
-
 @contextlib.contextmanager
 def connect() -> Iterator["DuckDBPyConnection"]:
     """Open an empty database that spills into TMPDIR, and downloads nothing."""
-    require_duckdb()
+    require_package("duckdb", "Parquet files")
     import duckdb
 
     memory = min(usable_memory() // 3, _MOST_BYTES)

@@ -1,4 +1,4 @@
-"""Reading evaluation files: analogy questions, and word pairs with human scores."""
+"""Reading evaluation files: analogy questions, and word or sentence pairs with human scores."""
 
 import csv
 import dataclasses
@@ -20,11 +20,16 @@ class Questions:
 
 
 def _cells(line: str) -> list[str]:
+    ways = []
     for delimiter in "\t;,":
         if line.count(delimiter) >= 2:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            return [cell.strip() for cell in cells if cell.strip()]
-    return line.split()
+            if delimiter == "\t" and len(cells) <= line.count("\t"):  # a quote mark was just text
+                cells = line.split("\t")
+            ways.append([cell.strip() for cell in cells if cell.strip()])
+    # A sentence may hold the other marks.
+    scored = [cells for cells in ways if len(cells) > 2 and _number(cells[2]) is not None]
+    return (scored or ways or [line.split()])[0]
 
 
 def _number(cell: str) -> float | None:

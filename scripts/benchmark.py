@@ -5,6 +5,7 @@ python scripts/benchmark.py [BENCHMARK] ARGUMENT...     # --help after a name sa
 training      speed, memory and quality of training; the default
 cases         the same on odd inputs and settings
 kernel        the fused kernel alone, by threads; it needs only NumPy and numba
+contention    a simulation of the cache lines that many threads fight over
 time_shares   where a fit's time goes
 text          reading text
 items         recommendations, and reading event logs
@@ -16,7 +17,18 @@ chart         draw the README's chart from the figures
 import runpy
 import sys
 
-NAMES = "training", "cases", "kernel", "time_shares", "text", "items", "vectors", "serving", "chart"
+NAMES = (
+    "training",
+    "cases",
+    "kernel",
+    "contention",
+    "time_shares",
+    "text",
+    "items",
+    "vectors",
+    "serving",
+    "chart",
+)
 
 if sys.argv[1:] in ([], ["-h"], ["--help"]):
     sys.exit(print(__doc__))

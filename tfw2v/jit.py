@@ -10,6 +10,8 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import cgutils as cgutils  # the only way to emit loops and calls in an intrinsic
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.dispatcher import Dispatcher as Dispatcher
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
@@ -22,9 +24,37 @@ NO_REFERENCE_COUNTS = {"_nrt": False}
 # No fastmath: NaN must reach the loss. The wrapper for C callers would only take time to compile.
 _OPTIONS = {**NO_REFERENCE_COUNTS, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+
+class _LinkOnlyLibrary(JITCodeLibrary):
+    """Code that is never run where it stands, but only linked into its callers."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(Compiler):
+    """Leaves a helper's machine code to the loop that uses it.
+
+    numba would optimize and compile each helper with all that it calls, at every level of nesting.
+    """
+
+    def compile_extra(self, function: Callable[..., Any]) -> CompileResult:
+        context = self.state.targetctx
+        self.state.library = _LinkOnlyLibrary(context.codegen(), function.__name__)
+        self.state.flags.no_compile = True
+        result = super().compile_extra(function)
+        handle = [function].copy  # numba files code under a built-in function of its own
+        context.insert_user_function(handle, result.fndesc, [result.library])
+        return result._replace(entry_point=handle)
+
+
 # For helpers. Unlike njit, these do not compile a function again for each literal argument.
-compiled = register_jitable(**_OPTIONS)
-inlined = register_jitable(**_OPTIONS, forceinline=True)
+HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": _HelperCompiler}
+compiled = register_jitable(**HELPER_OPTIONS)
+inlined = register_jitable(**HELPER_OPTIONS, forceinline=True)
 
 
 def entry_point(function: Callable[..., Any]) -> Dispatcher:

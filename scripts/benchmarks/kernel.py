@@ -37,7 +37,9 @@ def new_state(corpus: Corpus, mode: str, dim: int = 100) -> ModelState:
     return ModelState.new(corpus.vocabulary, options)
 
 
-def words_per_second(trainer: KernelThreads, state: ModelState, blocks: Blocks, words: int) -> float:
+def words_per_second(
+    trainer: KernelThreads, state: ModelState, blocks: Blocks, words: int
+) -> float:
     """Train on a batch that was made of so many words."""
     rate = defaults.learning_rate(state.options, state.vocabulary) / 2  # a fit's mean
     rates = np.full(len(blocks.words), rate, np.float32)

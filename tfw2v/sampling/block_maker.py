@@ -4,10 +4,11 @@ import numpy as np
 
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.errors import InputError, require_type
-from tfw2v.jit import LINE, aligned
+from tfw2v.jit import LINE
 from tfw2v.sampling.blocks import BLOCK, Blocks
 from tfw2v.sampling.distributions import Sampling, keep_probabilities
 from tfw2v.sampling.draws import CandidateSampler, Subsampler, copy_frames, shuffle_baskets
+from tfw2v.sampling.recycling import Recycler
 from tfw2v.text.reading.cells import SINGLE_ITEMS
 
 _FEWEST_BLOCKS = 256  # in an epoch; a tiny corpus learns less from fewer, fuller ones
@@ -15,10 +16,10 @@ _RUN = 4  # neighbouring blocks that stay together when shuffled, as they share 
 _MARGIN = 64  # raw words read past a stretch's end for each halo word, as subsampling thins them
 
 
-def _empty_blocks(count: int, widths: tuple[int, ...]) -> Blocks:
-    """Allocate once, which takes fewer page faults. TensorFlow would copy an unaligned field."""
+def _empty_blocks(count: int, widths: tuple[int, ...], memory: Recycler) -> Blocks:
+    """Start each field on a cache line, or TensorFlow would copy it."""
     rows = -(-count // LINE) * LINE
-    parts = np.split(aligned(rows * sum(widths), np.int32), rows * np.cumsum(widths[:-1]))
+    parts = np.split(memory.integers(rows * sum(widths)), rows * np.cumsum(widths[:-1]))
     return Blocks(
         *(part.reshape(rows, width)[:count] for part, width in zip(parts, widths, strict=True))
     )
@@ -45,6 +46,7 @@ class BlockMaker:
         keep *= model_ids >= 0
         self._subsample = Subsampler(keep, model_ids, self.span)
         self._centres = int(np.clip(keep @ corpus.vocabulary.counts // _FEWEST_BLOCKS, 1, BLOCK))
+        self._memory = Recycler()
         self.negatives = CandidateSampler(sampling.negative_chances)
 
     def _stretch(
@@ -69,7 +71,7 @@ class BlockMaker:
         starts = random.permutation(np.arange(first, last, len(run) * self._centres))[:, None] + run
         starts = starts[starts < last]
 
-        blocks = _empty_blocks(len(starts), self.widths)
+        blocks = _empty_blocks(len(starts), self.widths, self._memory)
         edges = starts - self.halo
         copy_frames(stream[0], edges, blocks.words)
         copy_frames(stream[1], edges, blocks.sentences)

@@ -5,6 +5,7 @@ import numpy as np
 from tfw2v.jit import entry_point, inlined
 from tfw2v.sampling.blocks import NO_SENTENCE, SENTENCE_NUMBERS
 from tfw2v.sampling.distributions import alias_table
+from tfw2v.sampling.recycling import Recycler
 
 _BITS = 31  # of a random number, and of a chance
 _USUAL_BASKET = 10
@@ -57,13 +58,14 @@ class Subsampler:
 
     def __init__(self, probabilities: np.ndarray, new_ids: np.ndarray, padding: int) -> None:
         self._table, self._padding = _table(probabilities, new_ids), padding
+        self._memory = Recycler()
 
     def __call__(
         self, ids: np.ndarray, ends: np.ndarray, start: int, stop: int, random: np.random.Generator
     ) -> tuple[np.ndarray, int, int]:
         """Return the survivors' ids and sentences, [2, N], and where `start` and `stop` went."""
         padding, seed = self._padding, _seed(random)
-        out = np.empty((2, len(ids) + 2 * padding), np.int32)
+        out = self._memory.integers(2 * (len(ids) + 2 * padding)).reshape(2, -1)
         first, last, end = _subsample(ids, ends, self._table, seed, start, stop, out, padding)
         out[:, :padding] = out[:, end : end + padding] = [[0], [NO_SENTENCE]]
         return out[:, : end + padding], first, last

@@ -9,7 +9,7 @@ import numpy as np
 from tfw2v import jit
 from tfw2v.engines import rule as rule_module
 from tfw2v.engines.fused.plan import locate, plan_block
-from tfw2v.engines.fused.scratch import Scratch, new_list, work_in
+from tfw2v.engines.fused.scratch import Scratch, new_list, pointers_to
 from tfw2v.engines.fused.simd import at, fetch_and_add, splat, total
 from tfw2v.engines.fused.update import update_block
 from tfw2v.engines.rule import Rule
@@ -17,7 +17,7 @@ from tfw2v.jit import entry_point, inlined
 from tfw2v.sampling import blocks as blocks_module
 from tfw2v.sampling.blocks import Blocks
 
-_RUN = 32  # blocks that a thread claims at a time
+RUN = 32  # blocks that a thread claims at a time
 
 
 class Tables(NamedTuple):
@@ -53,15 +53,16 @@ def _make_kernel() -> jit.Dispatcher:
     ) -> tuple[float, float]:  # fmt: skip
         """Train on runs of blocks until none is unclaimed; return their loss and pairs."""
         _ = version
-        count, work = len(blocks.words), work_in(scratch.work)
+        count = len(blocks.words)
+        work, singles = pointers_to(scratch.work), pointers_to(scratch.singles)
         plan = new_list(scratch), 0, new_list(scratch), 0, splat(0)
         learn = tables.train_inputs, tables.train_outputs
         loss = pairs = 0.0
         block, end, previous = 0, 0, -1
         while previous < count:  # planning runs a block ahead, to know what to prefetch
             if block >= end:
-                block = fetch_and_add(at(claimed, 0), _RUN)
-                end = min(block + _RUN, count)
+                block = fetch_and_add(at(claimed, 0), RUN)
+                end = min(block + RUN, count)
                 for ids in blocks.words, blocks.negatives:
                     _require_ids_below(len(tables.outputs), ids, block, end)
             inputs, outputs = new_list(scratch), new_list(scratch)
@@ -73,8 +74,8 @@ def _make_kernel() -> jit.Dispatcher:
                 locate(outputs, output_count, tables.outputs, work)
                 locate(inputs, input_count, tables.inputs, work)
                 pairs += total(lane_pairs)
-            if previous >= 0:
-                loss += total(update_block(plan, learn, rule, rates[previous], work))
+            if previous >= 0 and plan[1]:
+                loss += total(update_block(plan, learn, rule, rates[previous], work, singles))
             plan = inputs, input_count, outputs, output_count, lane_pairs
             previous, block = block, block + 1
         return loss, pairs

@@ -25,7 +25,7 @@ def _approximate(
     def polynomial(builder: IRBuilder, x: Value) -> Value:
         value, *rest = (ir.Constant(VECTOR, [number] * LANES) for number in coefficients)
         for coefficient in rest:
-            value = simd.call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, value, x, coefficient)
+            value = simd.emit_multiply_add(builder, value, x, coefficient)
         return value
 
     return polynomial
@@ -51,7 +51,7 @@ def logistic(score: Lanes, positive: Lanes, negative: Lanes) -> tuple[Lanes, Lan
     """Return the loss of weighted positives and negatives, and minus its derivative."""
     zero, one, limit = splat(0), splat(1), splat(_SATURATED)
     size = simd.magnitude(score)
-    power = simd.if_less(size, limit, size, limit) * splat(-_LOG2_E)
+    power = simd.smaller(size, limit) * splat(-_LOG2_E)
     whole = _floor(power)
     small = _times_two_to_the(_power_of_two(power - whole), whole)  # exp(-size)
     both = positive + negative

@@ -10,12 +10,12 @@ import numpy as np
 from tfw2v.engines.fused import simd
 from tfw2v.engines.fused.scratch import Rows, Scratch, Work
 from tfw2v.engines.fused.simd import LANES, Lanes, Pointer, at, load, splat, store
-from tfw2v.engines.fused.tiles import TILE_ROWS
 from tfw2v.engines.rule import Rule
 from tfw2v.jit import inlined
 from tfw2v.sampling.blocks import BLOCK, Blocks
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64  # Fibonacci hashing
+_AHEAD = 3  # blocks
 
 
 @inlined
@@ -54,39 +54,27 @@ def _list_words(rows: Rows, words: Pointer, weights: Pointer, span: int) -> int:
 
 
 @inlined
-def _weigh_context(
-    context: Pointer,
-    centres: Pointer,
-    sentences: Pointer,
-    windows: Pointer,
-    span: int,
-    rule: Rule,
-) -> Lanes:
+def _weigh_context(sentences: Pointer, windows: Pointer, averages: bool, scratch: Scratch) -> Lanes:
     """Weigh each position as a lane's context and as its centre; return each lane's pairs.
 
     CBOW's windows are drawn. Skip-gram weighs a word by the chance that a drawn window holds it.
     """
-    zero, one, halo = splat(0), splat(1), (span - BLOCK) // 2
-    window, sentence = simd.load_ints(windows, 0), simd.load_ints(sentences, halo)
-    averages, backward = rule.averages_context, splat(rule.backward_weight)
-    step = one if averages else one / simd.if_less(window, one, one, window)
-    before, after = (one, backward) if averages else (backward, one)
+    zero, one, span = splat(0), splat(1), len(scratch.context)
+    window, sentence = simd.load_ints(windows, 0), simd.load_ints(sentences, (span - BLOCK) // 2)
+    step = one if averages else one / simd.larger(window, one)
     pairs = zero
     for position in range(span):
-        lead = simd.lane_numbers() + splat(halo - position)  # of each centre over this position
-        distance = simd.magnitude(lead)
-        weight = (window + one - distance) * step
-        weight = simd.if_less(weight, zero, zero, simd.if_less(weight, one, weight, one))
-        weight = simd.if_less(
-            zero, simd.magnitude(sentence - splat(sentences[position])), zero, weight
-        )
-        weight = weight * simd.if_less(zero, lead, before, simd.if_less(lead, zero, after, zero))
-        store(context, position * LANES, weight)
+        place = position * LANES
+        chance = (window + one - load(at(scratch.distances, 0), place)) * step
+        weight = simd.smaller(simd.larger(chance, zero), one) * load(at(scratch.sides, 0), place)
+        apart = simd.magnitude(sentence - splat(sentences[position]))
+        weight = simd.if_less(zero, apart, zero, weight)
+        store(at(scratch.context, 0), place, weight)
         pairs = pairs + weight
     paired = simd.if_less(zero, pairs, one, zero)
     for lane in range(BLOCK):
-        away = simd.magnitude(simd.lane_numbers() - splat(lane))
-        store(centres, lane * LANES, simd.if_less(zero, away, zero, paired))
+        away = load(at(scratch.distances, 0), (lane + (span - BLOCK) // 2) * LANES)
+        store(at(scratch.centres, 0), lane * LANES, simd.if_less(zero, away, zero, paired))
     return paired if averages else pairs
 
 
@@ -134,10 +122,13 @@ def plan_block(
     span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
     if rule.follows_paths and block + 1 < end:
         _prefetch_paths(at(blocks.words, (block + 1) * span), span, rule.paths)
+    if block + _AHEAD < len(blocks.words):  # the tables' rows crowd out the CPU's own prefetching
+        for field in blocks:
+            simd.prefetch(simd.address_of(at(field, (block + _AHEAD) * field.shape[1])), 128)
     context = at(blocks.words, block * span), at(scratch.context, 0), span
     centres = at(context[0], (span - BLOCK) // 2), at(scratch.centres, 0), BLOCK
     sentences, windows = at(blocks.sentences, block * span), at(blocks.windows, block * BLOCK)
-    pairs = _weigh_context(context[1], centres[1], sentences, windows, span, rule)
+    pairs = _weigh_context(sentences, windows, rule.averages_context, scratch)
 
     given = context if rule.averages_context else centres
     words, weights, length = centres if rule.averages_context else context
@@ -159,7 +150,3 @@ def locate(rows: Rows, count: int, table: np.ndarray, work: Work) -> None:
         address = simd.address_of(at(table, rows.ids[slot] * work.dim))
         rows.addresses[slot] = work.to_prefetch[waiting + slot] = address
     work.waiting[0] = waiting + count
-    store(rows.negative, count * LANES, splat(0))
-    for slot in range(count, count + TILE_ROWS):  # fill up the last tile
-        rows.addresses[slot] = work.spare
-        store(rows.weights, slot * LANES, splat(0))

@@ -15,6 +15,9 @@ from tfw2v.engines.rule import Rule
 from tfw2v.jit import aligned, cgutils, inlined
 from tfw2v.sampling.blocks import BLOCK, Blocks
 
+CHUNK = 24
+"""Listed rows that are worked on together. They should fit in the nearest cache."""
+
 
 class Rows(NamedTuple):
     """The list of rows that a block touches in one table. A slot is a place in it."""
@@ -34,36 +37,59 @@ class Rows(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What an update needs. Table rows lie `dim` floats apart, and scratch rows `width`.
+    """What an update needs. Whatever is named for rows holds their addresses.
 
     To stage rows is to copy them here as terms; terms.py says what along and across mean.
     """
 
     dim: int
-    width: int
-    rows_across: Pointer  # the listed rows of one table
-    rows_along: Pointer  # the last few of them
-    lanes_across: Pointer  # a row for each lane: what `_scatter` adds to the table
-    lanes_along: Pointer
-    by_lane: Pointer  # the hidden vectors, transposed
-    weights: Pointer  # [term, lane], across slots
+    # A float32 row for each lane.
+    hidden_rows: Pointer  # in `mean_rows`, or in the input table
+    mean_rows: Pointer
+    change_rows: Pointer  # what the hidden vectors should change by
+    # Room for staging.
+    lane_rows_across: Pointer
+    lane_rows_along: Pointer
+    listed_rows_across: Pointer  # up to CHUNK listed rows of one table
+    listed_rows_along: Pointer  # the last few of them
+    by_lane: Pointer  # [term, lane]: the hidden vectors, transposed
+    weights: Pointer  # [term, lane], across a chunk's slots
     lane_masks: Pointer  # by term: a bit for each lane in which it has weight
-    chosen_terms: Pointer  # those with weight in a tile of lanes
-    lane_addresses: Pointer  # of each lane's one input row
-    # Three uses of one small array, which is soon free again.
+    tile_weights: Pointer  # [TILE_ROWS, term], along the lanes
     scores: Pointer  # [SCORE_ROWS, LANES]
-    tile_weights: Pointer  # [TILE_ROWS, LANES], as terms
-    lane_squares: Pointer  # [LANES]
+    hidden_lengths: Pointer  # [LANES]
+    partial_sums: Pointer  # [pair of rows, LANES]
+    squares: Pointer
+    scales: Pointer  # [LANES]
     shrinks: Pointer  # by slot: the share of the row that weight decay takes
-    trial: Pointer  # [TILE_ROWS, width]
-    trial_addresses: Pointer
+    no_shrinks: Pointer
+    whole_shrinks: Pointer
+    trial_rows: Pointer  # [TILE_ROWS]
     spare: int  # the address of a row that fills tiles up, and takes unwanted updates
     to_prefetch: Pointer  # addresses
     waiting: Pointer  # [1], how many of them are left
 
 
+class Singles(NamedTuple):
+    """The output rows that concern only one lane, with one number each where `Rows` has 16."""
+
+    places: Pointer  # in the list's weights
+    other_slots: Pointer  # those that stay in the list
+    addresses: Pointer
+    hidden_rows: Pointer  # of their lanes
+    change_rows: Pointer
+    lengths: Pointer  # of the hidden vectors
+    positive: Pointer
+    negative: Pointer
+    paces: Pointer
+    # Of 16 at a time.
+    scores: Pointer
+    kept: Pointer  # the share that weight decay leaves
+    steps: Pointer
+
+
 class Scratch(NamedTuple):
-    """The arrays behind `Rows` and `Work`. Two blocks' lists are in use at a time."""
+    """The arrays behind `Rows`, `Work` and `Singles`. Two blocks' lists are in use at a time."""
 
     ids: np.ndarray
     slots: np.ndarray
@@ -72,50 +98,63 @@ class Scratch(NamedTuple):
     negative: np.ndarray
     seen: np.ndarray
     lists_made: np.ndarray
+    distances: np.ndarray  # [position, lane], from that lane's centre
+    sides: np.ndarray  # [position, lane]: what a word there counts for, before or after it
     context: np.ndarray
     centres: np.ndarray
-    work: Work  # of arrays; `work_in` gives their pointers
+    rows: np.ndarray  # the memory of all that `work` has addresses of
+    work: Work  # of arrays; `pointers_to` gives their pointers
+    singles: Singles
 
 
-def _floats(*shape: int) -> np.ndarray:
+def _floats(*shape: int, value: Any = 0) -> np.ndarray:
     array = aligned(math.prod(shape), np.float32).reshape(shape)
-    array[:] = 0
+    array[:] = value
     return array
 
 
-def _most_rows(rule: Rule, span: int, shared: int) -> int:
-    """Return how many rows of one table a block's plan can list."""
-    return min(span * rule.paths.shape[1] + span + shared, len(rule.frozen))
+def _make_work(dim: int, slots: int, rows: np.ndarray) -> Work:
+    unused = iter(range(len(rows)))
+
+    def some_rows(count: int) -> np.ndarray:
+        return np.array([rows[next(unused)].ctypes.data for _ in range(count)], np.intp)
+
+    return Work(
+        dim=dim,
+        change_rows=some_rows(BLOCK),
+        mean_rows=some_rows(BLOCK),
+        hidden_rows=np.zeros(BLOCK, np.intp),
+        lane_rows_across=some_rows(BLOCK // DEPTH),
+        lane_rows_along=some_rows(BLOCK),
+        listed_rows_across=some_rows(CHUNK // DEPTH),
+        listed_rows_along=some_rows(SCORE_ROWS),
+        by_lane=_floats(rows.shape[1], LANES),
+        weights=_floats(CHUNK, LANES),
+        lane_masks=np.zeros(CHUNK + LANES, np.int32),
+        tile_weights=_floats(TILE_ROWS, LANES),
+        scores=_floats(SCORE_ROWS, LANES),
+        hidden_lengths=_floats(LANES),
+        partial_sums=_floats(2 * LANES, LANES),
+        squares=_floats(2 * LANES),
+        scales=_floats(LANES),
+        shrinks=_floats(slots),
+        no_shrinks=_floats(TILE_ROWS),
+        whole_shrinks=_floats(TILE_ROWS, value=1),
+        trial_rows=some_rows(TILE_ROWS),
+        spare=int(some_rows(1)[0]),
+        to_prefetch=np.zeros(2 * slots, np.intp),
+        waiting=np.zeros(1, np.intp),
+    )
 
 
 def make_scratch(rule: Rule, dim: int, blocks: Blocks) -> Scratch:
     """Allocate for blocks as wide as these."""
-    span, width = blocks.words.shape[1], -(-dim // LANES) * LANES
-    slots = _most_rows(rule, span, blocks.negatives.shape[1]) + SCORE_ROWS
-    trial, tile = _floats(TILE_ROWS + 1, width), _floats(SCORE_ROWS, LANES)
-    lane_rows, chosen = _floats(DEPTH, BLOCK * width), np.zeros(slots + BLOCK, np.intp)
-    work = Work(
-        dim=dim,
-        width=width,
-        rows_across=_floats(slots // DEPTH, width),
-        rows_along=_floats(SCORE_ROWS, width),
-        lanes_across=lane_rows[0],
-        lanes_along=lane_rows[-1],
-        by_lane=_floats(width, LANES),
-        weights=_floats(slots, LANES),
-        lane_masks=np.zeros(slots, np.intp),
-        chosen_terms=chosen,
-        lane_addresses=chosen,
-        scores=tile,
-        tile_weights=tile,
-        lane_squares=tile,
-        shrinks=_floats(slots),
-        trial=trial,
-        trial_addresses=np.array([row.ctypes.data for row in trial], np.intp),
-        spare=trial[TILE_ROWS].ctypes.data,
-        to_prefetch=np.zeros(2 * slots, np.intp),
-        waiting=np.zeros(1, np.intp),
-    )
+    span, shared = blocks.words.shape[1], blocks.negatives.shape[1]
+    slots = span * rule.paths.shape[1] + span + shared + 2 * LANES  # the most that a list can take
+    rows = _floats(4 * BLOCK + CHUNK + SCORE_ROWS + TILE_ROWS + 1, -(-dim // LANES) * LANES)
+    ahead = np.arange(span)[:, None] - (span - BLOCK) // 2 - np.arange(LANES)  # of the centre
+    looks_back = ahead > 0 if rule.averages_context else ahead < 0
+    integers = (np.zeros(slots, np.intp) for _ in range(5))
     return Scratch(
         ids=np.zeros((4, slots), np.int32),
         slots=np.zeros((4, span), np.int32),
@@ -124,9 +163,13 @@ def make_scratch(rule: Rule, dim: int, blocks: Blocks) -> Scratch:
         negative=_floats(4, slots * LANES),
         seen=np.full(max(2 << slots.bit_length(), 2048), -1, np.intp),
         lists_made=np.zeros(1, np.intp),
+        distances=_floats(span, LANES, value=np.abs(ahead)),
+        sides=_floats(span, LANES, value=np.where(looks_back, rule.backward_weight, ahead != 0)),
         context=_floats(span, LANES),
         centres=_floats(BLOCK, LANES),
-        work=work,
+        rows=rows,
+        work=_make_work(dim, slots, rows),
+        singles=Singles(*integers, *(_floats(slots, value=1) for _ in range(7))),
     )
 
 
@@ -155,10 +198,10 @@ def new_list(scratch: Scratch) -> Rows:
 
 
 @intrinsic
-def work_in(typing_context: object, work: types.NamedTuple) -> object:
-    """Return a `Work` with a pointer for each array, which is far smaller to pass around."""
+def pointers_to(typing_context: object, work: types.NamedTuple) -> object:
+    """Return a named tuple with a pointer for each array, which is far smaller to pass around."""
     kinds = [types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind for kind in work]
-    result = types.NamedTuple(kinds, Work)
+    result = types.NamedTuple(kinds, work.instance_class)
 
     def generate(context: Any, builder: IRBuilder, _: object, values: tuple[Value]) -> Value:
         fields = [

@@ -4,8 +4,10 @@ LLVM lowers the vectors to what the CPU has: one AVX-512 register, two AVX2 or f
 The functions here can be called only from compiled code.
 """
 
+import contextlib
+import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from llvmlite import ir
@@ -13,7 +15,7 @@ from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-from tfw2v.jit import LINE, NO_REFERENCE_COUNTS, cgutils, inlined
+from tfw2v.jit import HELPER_OPTIONS, LINE, cgutils, inlined
 
 # These exist only in compiled code, so Python has no types for them.
 Lanes = Any
@@ -92,6 +94,47 @@ def emit_splat(builder: IRBuilder, scalar: Value) -> Value:
     return builder.shuffle_vector(first, blank, ir.Constant(INT_VECTOR, None))
 
 
+def emit_multiply_add(builder: IRBuilder, left: Value, right: Value, sums: Value) -> Value:
+    """Emit left · right + sums."""
+    return call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, left, right, sums)
+
+
+def emit_shuffle(builder: IRBuilder, first: Value, second: Value, places: Iterable[int]) -> Value:
+    """Emit a pick from the lanes of two vectors, numbered through."""
+    order = list(places)
+    return builder.shuffle_vector(first, second, ir.VectorType(INT, len(order))(order))
+
+
+def emit_transposed_fours(builder: IRBuilder, rows: list[Value]) -> list[Value]:
+    """Emit four vectors with each 4 × 4 square transposed. Every CPU has these shuffles."""
+
+    def mix(first: Value, second: Value, order: list[int]) -> Value:
+        places = (start + place for start in range(0, LANES, 4) for place in order)
+        return emit_shuffle(builder, first, second, places)
+
+    transposed = []
+    for half in 0, 2:
+        by_turns = [half, half + LANES, half + 1, half + 1 + LANES]
+        upper, lower = mix(rows[0], rows[1], by_turns), mix(rows[2], rows[3], by_turns)
+        transposed += [mix(upper, lower, [n, n + 1, n + LANES, n + 1 + LANES]) for n in (0, 2)]
+    return transposed
+
+
+@contextlib.contextmanager
+def for_each_bit(builder: IRBuilder, bits: Value) -> Iterator[Value]:
+    """Emit a loop over the places of the bits that are set. At least one must be."""
+    left = cgutils.alloca_once_value(builder, bits)
+    body, end = builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    bits = builder.load(left)
+    yield builder.cttz(bits, cgutils.true_bit)
+    bits = builder.and_(bits, builder.sub(bits, bits.type(1)))
+    builder.store(bits, left)
+    builder.cbranch(cgutils.is_true(builder, bits), body, end)
+    builder.position_at_end(end)
+
+
 @intrinsic
 def at(typing_context: object, memory: types.Type, offset: types.Type) -> object:
     """Point `offset` elements into a contiguous array, or past another pointer."""
@@ -111,12 +154,6 @@ def at(typing_context: object, memory: types.Type, offset: types.Type) -> object
 def splat(builder: IRBuilder, scalar: Value) -> Value:
     """Repeat a number in every lane."""
     return emit_splat(builder, scalar)
-
-
-@instruction(vector)
-def lane_numbers(builder: IRBuilder) -> Value:
-    """Return 0, 1, ... 15."""
-    return ir.Constant(VECTOR, [float(lane) for lane in range(LANES)])
 
 
 @instruction(vector, floats, index)
@@ -144,6 +181,18 @@ def if_less(builder: IRBuilder, left: Value, right: Value, then: Value, otherwis
     return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
 
+@inlined
+def smaller(first: Lanes, second: Lanes) -> Lanes:
+    """Take each lane's smaller number."""
+    return if_less(first, second, first, second)
+
+
+@inlined
+def larger(first: Lanes, second: Lanes) -> Lanes:
+    """Take each lane's larger number."""
+    return if_less(second, first, first, second)
+
+
 @instruction(vector, vector)
 def magnitude(builder: IRBuilder, value: Value) -> Value:
     """Take each lane's absolute value."""
@@ -163,12 +212,26 @@ def total(builder: IRBuilder, value: Value) -> Value:
     return call_llvm(builder, name, FLOAT, FLOAT(-0.0), value, fastmath=("reassoc",))
 
 
+@instruction(vector, vector, vector, vector, vector)
+def four_totals(builder: IRBuilder, *rows: Value) -> Value:
+    """Return the totals of four vectors, again and again along the lanes."""
+    sums = functools.reduce(builder.fadd, emit_transposed_fours(builder, list(rows)))
+    for step in 8, 4:
+        sums = builder.fadd(
+            sums, emit_shuffle(builder, sums, sums, (n ^ step for n in range(LANES)))
+        )
+    return sums
+
+
+def _emit_nonzero_bits(builder: IRBuilder, integers: Value) -> Value:
+    lanes = builder.icmp_unsigned("!=", integers, ir.Constant(INT_VECTOR, None))
+    return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), cgutils.intp_t)
+
+
 @instruction(index, vector)
 def nonzero_bits(builder: IRBuilder, value: Value) -> Value:
     """Return an integer whose bit i says whether lane i has any bit set."""
-    bits = builder.bitcast(value, INT_VECTOR)
-    lanes = builder.icmp_unsigned("!=", bits, ir.Constant(INT_VECTOR, None))
-    return builder.zext(builder.bitcast(lanes, ir.IntType(LANES)), cgutils.intp_t)
+    return _emit_nonzero_bits(builder, builder.bitcast(value, INT_VECTOR))
 
 
 @instruction(index, index)
@@ -177,10 +240,11 @@ def lowest_bit(builder: IRBuilder, bits: Value) -> Value:
     return builder.cttz(bits, cgutils.true_bit)
 
 
-@instruction(index, index)
-def highest_bit(builder: IRBuilder, bits: Value) -> Value:
-    """Return the place of the highest."""
-    return builder.sub(cgutils.intp_t(63), builder.ctlz(bits, cgutils.true_bit))
+@instruction(index, ints, index, types.int32)
+def which_have(builder: IRBuilder, masks: Value, offset: Value, bits: Value) -> Value:
+    """Return an integer whose bit i says whether mask i of 16 has any of `bits`."""
+    masks = builder.load(emit_address(builder, masks, offset, INT_VECTOR), align=4)
+    return _emit_nonzero_bits(builder, builder.and_(masks, emit_splat(builder, bits)))
 
 
 @intrinsic
@@ -201,16 +265,18 @@ def choose(builder: IRBuilder, condition: Value, then: Value, otherwise: Value) 
 
 @instruction(types.void, index)
 def _prefetch_line(builder: IRBuilder, address: Value) -> None:
-    # Into the second-level cache: the first is too small for two blocks' rows.
+    # For writing, or on many cores each line would be asked for twice.
     pointer = builder.inttoptr(address, FLOAT.as_pointer())
-    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(0), INT(1), INT(1))
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT(1), INT(3), INT(1))
 
 
 @inlined
 def prefetch(address: int, size: int) -> None:
     """Start to fetch `size` bytes."""
-    for line in range(address & -_CACHE_LINE, address + size, _CACHE_LINE):
-        _prefetch_line(line)
+    # As many steps wherever they start in a line, so that the CPU foresees the loop's end.
+    for offset in range(0, size, _CACHE_LINE):
+        _prefetch_line(address + offset)
+    _prefetch_line(address + size - 1)
 
 
 @instruction(index, indices, index)
@@ -225,7 +291,7 @@ def _define_operator(python_operator: object, llvm_name: str) -> None:
         # "contract" lets a * b + c become one fused multiply-add.
         return getattr(builder, llvm_name)(left, right, flags=("contract",))
 
-    @overload(python_operator, jit_options={"forceinline": True, **NO_REFERENCE_COUNTS})
+    @overload(python_operator, jit_options={"forceinline": True, **HELPER_OPTIONS})
     def for_vectors(left: Lanes, right: Lanes) -> object:  # numba wants the same annotations
         def implement(left: Lanes, right: Lanes) -> Lanes:
             return apply(left, right)

@@ -5,15 +5,14 @@ Sums and the tables are always float32.
 
 The two numbers of a term must be two steps of the same sum. A dot product sums along a row, so rows
 staged *along* pair neighbouring columns. A weighted sum of rows sums across them, so rows staged
-*across* pair the same column of two rows. In float32 the two ways are the same.
+*across* pair the same column of two rows. Float32 rows need no staging.
 """
 
 from llvmlite import ir
 from llvmlite.ir import IRBuilder, Value
-from numba import types
 
 from tfw2v.engines.fused import simd
-from tfw2v.engines.fused.simd import INT, LANES, VECTOR, floats, instruction, vector
+from tfw2v.engines.fused.simd import INT, LANES, VECTOR, instruction, vector
 from tfw2v.jit import target_cpu
 
 _CPU, FEATURES = target_cpu()
@@ -48,10 +47,9 @@ def emit_across(builder: IRBuilder, rows: list[Value]) -> Value:
 def emit_store_along(
     builder: IRBuilder, targets: list[Value], column: Value, rows: list[Value]
 ) -> None:
-    """Write up to DEPTH vectors at `column` of rows whose terms hold neighbouring columns."""
-    for place, (target, value) in enumerate(zip(targets, rows, strict=True)):
-        if DEPTH == 2:
-            value = _rounded(builder, rows[0], rows[-1], [place * LANES + n for n in range(LANES)])
+    """Write two vectors at `column` of rows whose terms hold neighbouring columns."""
+    for place, target in enumerate(targets):
+        value = _rounded(builder, rows[0], rows[-1], [place * LANES + n for n in range(LANES)])
         numbers = builder.bitcast(target, value.type.element.as_pointer())
         builder.store(value, simd.emit_address(builder, numbers, column, value.type), align=2)
 
@@ -59,7 +57,7 @@ def emit_store_along(
 def emit_multiply_add(builder: IRBuilder, left: Value, right: Value, sums: Value) -> Value:
     """Emit `sums` plus the products of two vectors of terms."""
     if DEPTH == 1:
-        return simd.call_llvm(builder, "llvm.fmuladd.v16f32", VECTOR, left, right, sums)
+        return simd.emit_multiply_add(builder, left, right, sums)
     operands = (builder.bitcast(side, _HALVES) for side in (right, left))
     return simd.call_llvm(builder, "llvm.x86.avx512bf16.dpbf16ps.512", VECTOR, sums, *operands)
 
@@ -70,13 +68,9 @@ def across(builder: IRBuilder, first: Value, last: Value) -> Value:
     return emit_across(builder, [first, last])
 
 
-@instruction(types.void, floats, vector)
-def store_along(builder: IRBuilder, pointer: Value, value: Value) -> None:
-    """Write a row of 16 numbers as terms."""
-    emit_store_along(builder, [pointer], INT(0), [value])
-
-
-@instruction(vector, vector, vector, vector)
-def multiply_add(builder: IRBuilder, left: Value, right: Value, sums: Value) -> Value:
-    """Return `sums` plus the products of two vectors of terms."""
-    return emit_multiply_add(builder, left, right, sums)
+@instruction(vector, vector)
+def along(builder: IRBuilder, row: Value) -> Value:
+    """Return a row of 16 numbers as terms, followed by zeros."""
+    if DEPTH == 1:
+        return row
+    return builder.bitcast(_rounded(builder, row, VECTOR(None), list(range(2 * LANES))), VECTOR)

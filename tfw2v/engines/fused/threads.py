@@ -29,7 +29,9 @@ class KernelThreads:
     """Trains a batch's blocks one by one, each thread on runs of its own."""
 
     def __init__(self, rule: Rule, threads: int) -> None:
-        self._rule, self._threads = rule, threads
+        # Looking each row up would miss the cache, so the kernel gets no list if none is frozen.
+        self._rule = rule if rule.frozen.any() else rule._replace(frozen=np.zeros(0, bool))
+        self._threads = threads
         self._helpers = ThreadPoolExecutor(threads, "tfw2v")
         self._scratch: dict[tuple[int, ...], list[Scratch]] = {}
         self._advised: set[int] = set()
@@ -56,6 +58,6 @@ class KernelThreads:
         while len(kept) < threads:
             kept.append(make_scratch(self._rule, dim, blocks))
         for scratch in kept:
-            scratch.work.trial[:] = 0  # a fit that diverged may have left NaN
+            scratch.rows[:] = scratch.singles.scores[:] = 0  # a fit that diverged may have left NaN
             scratch.work.shrinks[:] = 0
         return kept[:threads]

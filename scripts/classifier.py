@@ -16,7 +16,9 @@ vectors = tfw2v.load_vectors(sys.argv[1])
 rows = [line.split("\t", 1) for line in Path(sys.argv[2]).read_text("utf-8").splitlines()]
 np.random.default_rng(0).shuffle(rows)
 classes, labels = np.unique([label for label, _ in rows], return_inverse=True)
-tokens = tf.ragged.constant(vectors.tokenize([text for _, text in rows]), tf.string).to_tensor("")
+# A text with no tokens gets one unknown word, as the mean of nothing would be NaN.
+words = [tokens or [" "] for tokens in vectors.tokenize([text for _, text in rows])]
+tokens = tf.ragged.constant(words).to_tensor("")
 
 lookup, embedding = tfw2v.keras_layers(vectors)
 model = keras.Sequential(

@@ -86,7 +86,7 @@ def test_textbook_recipe(example_files, monkeypatch, capsys):
 
 
 def test_classifier(model_folder, cluster_file, monkeypatch):
-    lines = cluster_file.read_text().splitlines()[:400]
+    lines = [*cluster_file.read_text().splitlines()[:400], *["?!"] * 9]
     Path("labelled.tsv").write_text(
         "".join(f"{max('01234567', key=lambda c: line.count('c' + c))}\t{line}\n" for line in lines)
     )
@@ -94,6 +94,7 @@ def test_classifier(model_folder, cluster_file, monkeypatch):
         "history"
     ]
     assert history.history["val_accuracy"][-1] > 0.9
+    assert np.isfinite(history.history["loss"]).all()
 
 
 def draw_chart(*arguments):

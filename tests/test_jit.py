@@ -32,3 +32,14 @@ def test_a_loop_is_a_dispatcher_that_says_where_its_cache_is():
     loop = jit.entry_point(lambda: 1)
     assert isinstance(loop, jit.Dispatcher)
     assert hasattr(loop.stats, "cache_path")
+
+
+def test_a_helper_is_compiled_only_into_its_caller(monkeypatch):
+    linked = []
+    finalize = jit._LinkOnlyLibrary._finalize_final_module
+    monkeypatch.setattr(
+        jit._LinkOnlyLibrary, "_finalize_final_module", lambda self: linked.append(finalize(self))
+    )
+    double = jit.compiled(lambda x: 2 * x)
+    assert numba.njit(lambda x: double(x) + 1)(3) == 7
+    assert len(linked) == 1

@@ -4,9 +4,14 @@ import importlib.util
 import numbers
 from types import UnionType
 
+from tfw2v.option_names import for_the_reader
+
 
 class Tfw2vError(Exception):
     """Base class of the errors below."""
+
+    def __str__(self) -> str:
+        return for_the_reader(super().__str__())
 
 
 class InputError(Tfw2vError, ValueError):

@@ -28,7 +28,7 @@ def require_local(path: PathLike) -> None:
     if url := re.match("([A-Za-z][A-Za-z0-9+.-]+):/+(.*)", os.fspath(path)):  # Path keeps one slash
         scheme, target = url[1].lower(), f"{url[1]}://{url[2]}"
         copy = (
-            f": {_COPY_COMMANDS[scheme]} LOCAL {shlex.quote(target)}"
+            f" with `{_COPY_COMMANDS[scheme]} LOCAL {shlex.quote(target)}`"
             if scheme in _COPY_COMMANDS
             else ""
         )

@@ -11,23 +11,11 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from tfw2v.errors import InputError, NewerVersionError
+from tfw2v.gensim_names import OPTIONS as GENSIM_OPTIONS
+from tfw2v.option_names import flag
 
 LONGEST_SPELLING = 24
 """A word's n-grams come from this many of its first characters."""
-
-_GENSIM_NAMES = {
-    "vector_size": "dim",
-    "size": "dim",
-    "sg": "architecture",
-    "hs": "objective",
-    "iter": "epochs",
-    "negative": "negatives",
-    "alpha": "learning_rate",
-    "ns_exponent": "exponent",
-    "workers": "threads",
-    "bucket": "buckets",
-    "max_final_vocab": "max_vocab",
-}
 
 
 def option(
@@ -64,7 +52,7 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
         return value
     else:
         rule = f"a {kinds[0].__name__}"
-    raise InputError(f"{field.name} must be {rule}; got {value!r}")
+    raise InputError(f"{flag(field.name)} must be {rule}; got {value!r}")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -101,7 +89,7 @@ class EncodingOptions(Options):
         try:
             "a".encode(self.encoding)
         except LookupError:
-            raise InputError(f"encoding {self.encoding!r} is not a known encoding") from None
+            raise InputError(f"--encoding: {self.encoding!r} is not a known encoding") from None
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -192,7 +180,7 @@ class TokenizerOptions(Options):
         if self.separator == r"\t":
             object.__setattr__(self, "separator", "\t")
         if self.separator in ("", '"') or {"\n", "\r"} & set(self.separator or ""):
-            raise InputError(f"separator cannot be {self.separator!r}")
+            raise InputError(f"--separator cannot be {self.separator!r}")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -235,7 +223,7 @@ class PhraseOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.phrase_scoring == "npmi" and self.threshold >= 1:
-            raise InputError(f"phrase_threshold must be below 1 for npmi; got {self.threshold}")
+            raise InputError(f"--phrase-threshold must be below 1 for npmi; got {self.threshold}")
 
     @property
     def threshold(self) -> float:
@@ -273,10 +261,10 @@ class ModelOptions(Options):
         "negative", "Negative sampling, hierarchical softmax, or full softmax for few words."
     )
     dim: int = option(100, "Length of each vector.", 1)
-    window: int = option(5, "Farthest context word on each side.", 1, 10_000)
-    negatives: int = option(5, "Negative samples for each pair.", 1, 10_000)
+    window: int = option(5, "Farthest context word on each side; 6 for much text.", 1, 10_000)
+    negatives: int = option(5, "Negative samples for each pair; 20 for much text.", 1, 10_000)
     shared_negatives: int | None = option(
-        None, "Distinct draws that 16 words share; more is slower and a little better.", 1, 10_000
+        None, "Size of the one set of negative samples that each 16 words share.", 1, 10_000
     )
     sampler: Literal["unigram", "log-uniform", "uniform"] = option(
         "unigram", "Distribution of the negative samples."
@@ -287,15 +275,18 @@ class ModelOptions(Options):
     )
     learning_rate: float | None = option(
         None,
-        "Starting rate; by default 0.025 to 0.05, to suit the other settings.",
+        "Starting rate; by default, to suit the corpus and the other settings.",
         1e-12,
         10**6,
     )
     weight_decay: float | None = option(
-        None, "Each pair shrinks its rows by this times the rate; by default, only for items.", 0, 1
+        None,
+        "Each pair shrinks its rows by this times the rate; by default, to suit the corpus.",
+        0,
+        1,
     )
     seed: int = option(1, "Seed of the starting vectors and of all sampling.", 0, 2**32 - 1)
-    subwords: bool = option(False, "Learn character n-grams too, so unseen words get vectors.")
+    subwords: bool = option(False, "Fit character n-grams too, so unseen words get vectors.")
     min_n: int = option(3, "Shortest n-gram. Han words always take 1 and 2.", 1, LONGEST_SPELLING)
     max_n: int = option(6, "Longest n-gram.", 1, LONGEST_SPELLING)
     buckets: int | None = option(
@@ -305,10 +296,10 @@ class ModelOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.min_n > self.max_n:
-            raise InputError(f"min_n must be at most max_n; got {self.min_n} and {self.max_n}")
+            raise InputError(f"--min-n must be at most --max-n; got {self.min_n} and {self.max_n}")
         usual = ModelOptions.min_n, ModelOptions.max_n, None
         if not self.subwords and (self.min_n, self.max_n, self.buckets) != usual:
-            raise InputError("min_n, max_n and buckets need --subwords")
+            raise InputError("--min-n, --max-n and --buckets need --subwords")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -355,9 +346,9 @@ class ServeOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.host:
-            raise InputError("host cannot be empty; 0.0.0.0 listens on every address")
+            raise InputError("--host cannot be empty; 0.0.0.0 listens on every address")
         if not self.name or {"/", ":"} & set(self.name):
-            raise InputError(f"name must be some characters other than / and :; got {self.name!r}")
+            raise InputError(f"--name must be characters other than / and :; got {self.name!r}")
 
 
 CORPUS_GROUPS = (
@@ -381,7 +372,7 @@ def pick(keywords: Mapping[str, Any], *groups: type[Options]) -> dict[str, Any]:
 
 def closest_option(name: str, known: Iterable[str]) -> str | None:
     """Return the known option that a misspelt one, or one of gensim's, stands for."""
-    return next(iter(difflib.get_close_matches(_GENSIM_NAMES.get(name, name), known, n=1)), None)
+    return next(iter(difflib.get_close_matches(GENSIM_OPTIONS.get(name, name), known, n=1)), None)
 
 
 def parse(keywords: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...]:
@@ -398,7 +389,7 @@ def parse(keywords: Mapping[str, Any], *groups: type[Options]) -> tuple[Any, ...
 def require_same(fixed: Mapping[str, Any], given: Mapping[str, Any], owner: str) -> None:
     """Refuse given settings that differ from fixed ones, and name the differences."""
     differences = [
-        f"{name} is {value} there and {given[name]} here"
+        f"{flag(name)} is {value} there and {given[name]} here"
         for name, value in fixed.items()
         if given.get(name, value) != value
     ]

@@ -6,6 +6,7 @@ import os
 import tensorflow as tf
 
 from tfw2v.errors import InputError
+from tfw2v.startup import silencing_tensorflow
 
 _first_process: int | None = None
 
@@ -13,7 +14,10 @@ _first_process: int | None = None
 def prepare_tensorflow() -> None:
     """Refuse a forked child, and keep TensorFlow from reserving whole GPUs."""
     global _first_process
-    _first_process = _first_process or os.getpid()
+    if _first_process is None:
+        _first_process = os.getpid()
+        with silencing_tensorflow():  # where there is no GPU, it reports that as an error
+            tf.config.list_physical_devices()
     if _first_process != os.getpid():  # it has none of TensorFlow's threads, and would wait on them
         raise InputError(
             "TensorFlow cannot run in a forked child of a process that has used it; "

@@ -3,7 +3,7 @@
     python scripts/benchmark.py contention CORPUS [--threads 16 64] [--mode skipgram-negative]
 
 CORPUS is a folder that `tfw2v corpus` wrote. The threads take turns on real blocks, a block each.
-A line is contested if another thread wrote it last, and has written less than its cache holds since.
+A line is contested if another thread wrote it last, and that thread's cache would still hold it.
 """
 
 import argparse
@@ -21,7 +21,7 @@ LINE_BYTES, CACHE_LINES = 64, 16_384  # a second-level cache of 1 MB
 
 
 def in_turns(blocks: int, threads: int) -> np.ndarray:
-    """Return [turns, threads] block numbers, as threads that claim runs of blocks would take them."""
+    """Return [turns, threads] block numbers, for threads that each claim runs of blocks."""
     whole = blocks - blocks % (RUN * threads)
     return np.arange(whole).reshape(-1, threads, RUN).transpose(0, 2, 1).reshape(-1, threads)
 

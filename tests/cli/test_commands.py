@@ -150,3 +150,24 @@ def test_demo(cli):
     assert "Try next" in output
     assert "two" in dict(tfw2v.load_vectors("tfw2v-demo/model.w2v").most_similar("three"))
     assert Path("tfw2v-demo/serving/1/saved_model.pb").exists()
+
+
+def test_one_unknown_word_does_not_fail_the_others(cli, model_folder):
+    output = cli("similar", model_folder, "c1ww1", "c2w2", "--json")
+    assert list(json.loads(output.out)) == ["c2w2"]
+    assert "did you mean 'c1w1'" in output.err
+
+
+def test_info_gives_the_settings_that_were_used(cli, model_folder):
+    facts = json.loads(cli("info", model_folder, "--json").out)
+    assert (facts["epochs"], facts["learning_rate"], facts["shared_negatives"]) == (5, 0.035, 48)
+
+
+def test_a_corpus_that_is_read_while_tensorflow_loads_is_the_same(cluster_file):
+    Path("stop.txt").write_text("c1w1")
+    options = {"stopwords": "stop.txt", "min_count": 740, "epochs": 1, "threads": 1}
+    flags = (f"--{name.replace('_', '-')}={value}" for name, value in options.items())
+    run_python("-m", "tfw2v", "train", cluster_file, "-o", "m", *flags)
+    got, wanted = tfw2v.load_vectors("m"), tfw2v.train(cluster_file, **options).vectors
+    assert got.vocabulary.settings() == wanted.vocabulary.settings()
+    assert got.vectors.tobytes() == wanted.vectors.tobytes()

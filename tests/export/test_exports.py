@@ -65,3 +65,12 @@ def test_labels_of_a_pile_of_points_do_not_overlap():
     figure = _draw(_Points(rows, labels, [0] * 32, np.arange(32) == 0))
     boxes = [text.get_window_extent().padded(-1) for text in figure.axes[0].texts]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 32
+
+
+def test_plot_returns_a_figure_with_its_title_and_writes_pdf(model_folder):
+    vectors = tfw2v.load_vectors(model_folder)
+    figure = tfw2v.plot(vectors, "c1w1", title="$1 and $2")
+    assert (figure.axes[0].get_title(), os.listdir()) == ("$1 and $2", [])
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    tfw2v.plot(vectors, "c1w1", "p.pdf")
+    assert Path("p.pdf").read_bytes().startswith(b"%PDF")

@@ -30,7 +30,7 @@ def test_other_settings_train_as_the_c_tool_does(tokens, given):
 def test_much_text_gets_many_negatives_and_decay_and_stock_keras_still_compiles():
     model = tfw2v.Word2Vec(words_of(17 * 10**6), dim=1)
     rule = model.state().rule()
-    assert (rule.negatives, rule.weight_decay, model.options.shared_negatives) == (15, 0.008, 16)
+    assert (rule.negatives, rule.weight_decay, model.options.shared_negatives) == (20, 0.008, 16)
     model.compile(optimizer="adam")
     assert tfw2v.Word2Vec(model.vocabulary, dim=1, window=3).options.window == 3
 

@@ -10,6 +10,7 @@ from tfw2v.model.huffman import HuffmanTree
 from tfw2v.options import ModelOptions
 from tfw2v.sampling.distributions import alias_table, keep_probabilities, negative_probabilities
 from tfw2v.sampling.draws import CandidateSampler
+from tfw2v.sampling.recycling import Recycler
 
 COUNTS = np.array([500, 200, 100, 40, 9, 5, 1])
 count_lists = st.lists(st.integers(1, 20) | st.integers(1, 10**9), min_size=1, max_size=40)
@@ -78,3 +79,13 @@ def test_extended_tree_keeps_old_paths(counts, added, random):
     for path, new_path in zip(old.paths, new.paths[new_ids], strict=True):
         turns = path[path >= 0]
         assert (2 * nodes[turns >> 1] + turns % 2).tolist() == new_path[: len(turns)].tolist()
+
+
+def test_memory_is_used_again_only_once_no_view_of_it_is_left():
+    recycler = Recycler()
+    view = recycler.integers(64).reshape(8, 8)[1:]
+    start = view.ctypes.data - 32
+    other = recycler.integers(64)
+    assert not np.shares_memory(view, other)
+    del view
+    assert recycler.integers(60).ctypes.data == start

@@ -58,7 +58,7 @@ def test_drift_is_the_cosine_distance():
 def test_new_words_are_spelt_as_the_old_ones_were(model_folder):
     new = tfw2v.train([["C1W1", "New"]] * 9, start_from=model_folder, epochs=1).vocabulary
     assert set(new) - set(tfw2v.load_vectors(model_folder)) == {"new"}
-    with pytest.raises(tfw2v.InputError, match="--tokenizer whitespace"):
+    with pytest.raises(tfw2v.InputError, match='tokenizer="whitespace"'):
         tfw2v.train(iter(["The King"] * 9), start_from=tfw2v.WordVectors(["King"], [[1.0]]))
 
 

@@ -107,3 +107,16 @@ def test_sentence_vectors(model_folder):
         vectors.sentence_vectors([["C1W1", "c2w2"], [], ["c3w3"]]),
     )
     assert vectors.sentence_vectors([]).shape == (0, 16)
+
+
+def test_normed_vectors_distances_and_subsets_are_gensims():
+    ours, theirs = twins()
+    first, *others = words = ours.index_to_key[9:2:-1]
+    np.testing.assert_allclose(ours.get_normed_vectors(), theirs.get_normed_vectors(), atol=1e-6)
+    for arguments in (first,), (first, others), (ours[first], others):
+        np.testing.assert_allclose(
+            ours.distances(*arguments), theirs.distances(*arguments), atol=1e-6
+        )
+    got, wanted = (v.vectors_for_all([*words, "no such word", first]) for v in (ours, theirs))
+    assert got.index_to_key == wanted.index_to_key
+    np.testing.assert_array_equal(got.vectors, wanted.vectors)

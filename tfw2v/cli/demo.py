@@ -9,7 +9,7 @@ from typing import Annotated
 
 from tfw2v.cli import queries, training, transfer
 from tfw2v.cli.flags import target_option
-from tfw2v.cli.terminal import say
+from tfw2v.console import say
 
 
 def _program(name: str) -> str:

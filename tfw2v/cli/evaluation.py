@@ -8,7 +8,8 @@ import typer
 
 import tfw2v
 from tfw2v.cli.flags import AsJson, Model, with_options
-from tfw2v.cli.terminal import print_json, print_table, say
+from tfw2v.cli.terminal import print_json, print_table
+from tfw2v.console import say
 from tfw2v.options import (
     EvaluationOptions,
     EventOptions,

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import logging
 import sys
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ import typer
 
 import tfw2v
 from tfw2v.cli import comparison, demo, evaluation, queries, training, transfer
-from tfw2v.cli.terminal import ShowLog, complain
+from tfw2v.cli.terminal import complain, speaking_as_a_command
 from tfw2v.errors import Tfw2vError
 from tfw2v.options import closest_option
 
@@ -68,14 +67,12 @@ def _usage_mistake(error: Any) -> str:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit."""
     atexit.register(gc.freeze)  # a last collection would take tenths of a second, for nothing
-    log = logging.getLogger("tfw2v")
-    log.handlers, log.propagate = [ShowLog()], False
-    log.setLevel(logging.INFO)
-    try:
-        sys.exit(app(arguments, prog_name="tfw2v", standalone_mode=False))
-    except typer.TyperException as error:
-        complain(_usage_mistake(error))
-        sys.exit(2)
-    except (Tfw2vError, OSError, MemoryError) as error:
-        complain(_describe(error))
-        sys.exit(1)
+    with speaking_as_a_command():
+        try:
+            sys.exit(app(arguments, prog_name="tfw2v", standalone_mode=False))
+        except typer.TyperException as error:
+            complain(_usage_mistake(error))
+            sys.exit(2)
+        except (Tfw2vError, OSError, MemoryError) as error:
+            complain(_describe(error))
+            sys.exit(1)

@@ -7,8 +7,10 @@ import typer
 
 import tfw2v
 from tfw2v.cli.flags import AsJson, Model, TopK, with_options
-from tfw2v.cli.terminal import print_json, print_table, say
-from tfw2v.options import VectorFileOptions
+from tfw2v.cli.terminal import print_json, print_table
+from tfw2v.console import say
+from tfw2v.errors import UnknownWordError
+from tfw2v.options import ModelOptions, VectorFileOptions
 
 if TYPE_CHECKING:
     from tfw2v.vectors.word_vectors import Neighbors, WordVectors
@@ -36,10 +38,16 @@ def similar(
 ) -> None:
     """Show the nearest words to each word."""
     vectors = _vectors_for(words, model, options)
-    found, label = (
-        dict(zip(words, vectors.neighbors(words, k), strict=True)),
-        vectors.vocabulary.label,
-    )
+    known = [word for word in words if vectors.has_vector(word)]
+    for word in (word for word in words if word not in known):
+        try:
+            vectors.vocabulary.id_of(word)
+        except UnknownWordError as error:
+            if not known:
+                raise
+            say(str(error))
+    found = dict(zip(known, vectors.neighbors(known, k), strict=True))
+    label = vectors.vocabulary.label
     if as_json:
         print_json({word: _rounded(neighbors) for word, neighbors in found.items()})
         return
@@ -99,6 +107,7 @@ def recommend(
 def info(model: Model, as_json: AsJson = False, **options: Any) -> None:
     """Show a model's size and settings."""
     from tfw2v.folders import MODEL
+    from tfw2v.model import defaults
     from tfw2v.model.storage import progress_in
 
     vectors = tfw2v.load_vectors(model, **options)
@@ -107,7 +116,9 @@ def info(model: Model, as_json: AsJson = False, **options: Any) -> None:
     if model.is_dir():
         with MODEL.read(model) as saved:
             facts |= {"tokens": int(vocabulary.counts.sum()), "epochs": progress_in(saved).epochs}
-            facts |= vocabulary.settings() | saved["options"]
+            used = defaults.settled(ModelOptions.from_saved(saved["options"]), vocabulary).as_dict()
+            is_format_1 = "weight_decay" not in saved["options"]  # it had other defaults
+            facts |= vocabulary.settings() | (saved["options"] if is_format_1 else used)
     facts["first_words"] = vocabulary.words[:10]
     if as_json:
         print_json(facts)

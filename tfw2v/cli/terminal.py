@@ -2,32 +2,33 @@
 
 import contextlib
 import gc
-import importlib.util
 import json
 import logging
 import os
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 
-from tfw2v.errors import InputError
+from tfw2v.console import ShowLog, say
 from tfw2v.machine import tensorflow_pools, usable_cores
+from tfw2v.option_names import naming_flags
+from tfw2v.startup import import_tensorflow
 from tfw2v.text.display import visible
 
 
-def say(message: str) -> None:
-    """Print a line of status."""
-    print(visible(message), file=sys.stderr, flush=True)
-
-
-class ShowLog(logging.Handler):
-    """Prints what the library logs."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        """Print one record."""
-        say(record.getMessage())
+@contextlib.contextmanager
+def speaking_as_a_command() -> Iterator[None]:
+    """Print the library's log, and let messages name flags."""
+    log = logging.getLogger("tfw2v")
+    log.handlers, log.propagate = [ShowLog()], False
+    log.setLevel(logging.INFO)
+    try:
+        with naming_flags():
+            yield
+    finally:
+        log.handlers, log.propagate = [], True
+        log.setLevel(logging.NOTSET)
 
 
 def complain(message: str) -> None:
@@ -55,30 +56,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
 
 
 def start_tensorflow(threads: int | None = None, *, gpus: bool = False) -> None:
-    """Import TensorFlow without its start-up messages, unless the user asked for them.
+    """Set TensorFlow up for a command, and import it.
 
     Without `gpus` it sees none, and so takes none of their memory.
     """
-    if not importlib.util.find_spec("tensorflow"):
-        raise InputError("this needs TensorFlow: pip install -r requirements/tensorflow.txt")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     if not gpus:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     for name, size in tensorflow_pools(threads or usable_cores()).items():
         os.environ.setdefault(name, size)
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ:
-        return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    # Some messages come before TensorFlow reads that setting, straight to the descriptor.
-    with contextlib.ExitStack() as restore, open(os.devnull, "wb") as nowhere:
-        terminal = os.dup(2)
-        restore.callback(os.close, terminal)
-        restore.callback(os.dup2, terminal, 2)
-        os.dup2(nowhere.fileno(), 2)
-        # The collector would walk TensorFlow's many objects again and again, and free none.
-        gc.disable()
-        restore.callback(gc.enable)
-        restore.callback(gc.freeze)
-        import tensorflow as tf
-
-        tf.get_logger().setLevel("ERROR")
+    is_quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3"
+    import_tensorflow()
+    gc.freeze()  # its many objects never go, and would slow every collection
+    if is_quiet:
+        logging.getLogger("tensorflow").setLevel(logging.ERROR)

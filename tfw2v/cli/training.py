@@ -1,10 +1,7 @@
 """Commands that read text: `train` and `corpus`."""
 
-import contextlib
 import os
-import subprocess
 import sys
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,10 +9,10 @@ import typer
 
 import tfw2v
 from tfw2v.cli.flags import target_option, with_options
-from tfw2v.cli.terminal import say, start_tensorflow
+from tfw2v.cli.terminal import start_tensorflow
+from tfw2v.console import progress_bar, say
 from tfw2v.files import claiming
-from tfw2v.machine import has_nvidia_gpu, usable_cores
-from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, ModelOptions, parse
+from tfw2v.options import CORPUS_GROUPS, TRAIN_GROUPS, VocabularyOptions, parse, pick
 
 Inputs = Annotated[
     list[str],
@@ -27,43 +24,23 @@ def _local(name: str) -> str:
     """Return the name of a local file. With no such file, "text8" is downloaded."""
     if name != "text8" or os.path.exists(name):
         return name
-    from rich.progress import DownloadColumn
-
-    from tfw2v.cli.progress import bar
     from tfw2v.text.reading.text8 import fetch_text8
 
-    with bar("Downloading text8", DownloadColumn()) as update:
-        return str(fetch_text8(lambda done, total: update(completed=done, total=total)))
+    with progress_bar(desc="Downloading text8", unit="B", unit_scale=True, leave=False) as bar:
+
+        def show(done: int, total: int | None) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        return str(fetch_text8(show))
 
 
-def _checked_inputs(inputs: list[str]) -> list[str]:
-    """Refuse a missing file before TensorFlow takes its seconds to load."""
+def _text_files(names: list[str]) -> list[Path]:
+    """List the files, or none for a saved corpus. This refuses a missing one at once."""
     from tfw2v.folders import CORPUS
     from tfw2v.text.reading.sources import find_files
 
-    names = list(map(_local, inputs))
-    if not (len(names) == 1 and CORPUS.holds(names[0])):
-        find_files(names)
-    return names
-
-
-@contextlib.contextmanager
-def _compiling_meanwhile(options: dict[str, Any]) -> Iterator[Callable[[], Any]]:
-    """Let another core compile the kernel while TensorFlow loads; yield a wait for it."""
-    from tfw2v.model.objectives import OBJECTIVES
-
-    # A guess, as only TensorFlow can tell. A wrong one costs time on the first run, no more.
-    objective = OBJECTIVES[options.get("objective", ModelOptions.objective)]
-    other = options.get("engine") == "graph" or not objective.runs_on_engines
-    if other or has_nvidia_gpu() or usable_cores() == 1 or "tensorflow" in sys.modules:
-        yield lambda: None
-        return
-    command = sys.executable, "-P", "-m", "tfw2v.engines.fused.warm_up"
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
-        try:
-            yield helper.wait
-        finally:
-            helper.kill()
+    return [] if len(names) == 1 and CORPUS.holds(names[0]) else find_files(names)
 
 
 @with_options(*TRAIN_GROUPS)
@@ -82,7 +59,8 @@ def train(
     **options: Any,
 ) -> None:
     """Train word vectors. A line is a sentence."""
-    from tfw2v.cli.progress import bar
+    from tfw2v.cli.reading_ahead import reading_ahead
+    from tfw2v.engines.fused import warm_up
     from tfw2v.folders import MODEL
 
     parse(options, *TRAIN_GROUPS)
@@ -90,20 +68,21 @@ def train(
     if "TF_CONFIG" not in os.environ:  # refuse a busy output before TensorFlow loads
         with claiming(output):
             pass
-    names = _checked_inputs(inputs)
-    with _compiling_meanwhile(options) as wait:
+    names, reading = list(map(_local, inputs)), pick(options, *CORPUS_GROUPS)
+    files = _text_files(names)
+    is_plain = not (start_from or options.get("hold_out") or "tensorflow" in sys.modules)
+    with reading_ahead(files if is_plain else [], reading) as corpus_if_read:
+        warm_up.start()
         gpus = options.get("engine") != "fused" or options.get("all_gpus", False)
         start_tensorflow(options.get("threads"), gpus=gpus)
-        from keras.callbacks import LambdaCallback
-
-        from tfw2v.cli.fit_report import FitReport
-
-        with bar("Reading", "{task.fields[status]}") as update:
-            callbacks = [LambdaCallback(on_train_begin=lambda _: wait()), FitReport(update)]
-            callbacks += [tfw2v.WatchWords(watch, show=say)] if watch else []
-            tfw2v.train(
-                names, output, start_from=start_from, logdir=logdir, callbacks=callbacks, **options
-            )
+        read = corpus_if_read()
+    if read:  # the other options for reading have done their work
+        done = reading.keys() - pick(options, VocabularyOptions).keys()
+        options = {name: value for name, value in options.items() if name not in done}
+    callbacks = [tfw2v.WatchWords(watch, show=say)] if watch else []
+    tfw2v.train(
+        read or names, output, start_from=start_from, logdir=logdir, callbacks=callbacks, **options
+    )
 
 
 @with_options(*CORPUS_GROUPS)
@@ -117,8 +96,7 @@ def corpus(
 
     parse(options, *CORPUS_GROUPS)
     CORPUS.check_target(output)
-    names = _checked_inputs(inputs)
-    made = tfw2v.Corpus.from_files(names, **options)
+    made = tfw2v.Corpus.from_files(list(map(_local, inputs)), **options)
     say(f"Read {made.summary()}")
     made.save(output)
     say(f"Saved {output}")

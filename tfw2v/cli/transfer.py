@@ -9,7 +9,8 @@ import typer
 
 import tfw2v
 from tfw2v.cli.flags import Model, local, target_option, with_options
-from tfw2v.cli.terminal import say, start_tensorflow
+from tfw2v.cli.terminal import start_tensorflow
+from tfw2v.console import say
 from tfw2v.errors import InputError
 from tfw2v.options import ExportOptions, ServeOptions, VectorFileOptions, parse, pick
 
@@ -93,8 +94,9 @@ def serve(
 def plot(
     model: Model,
     words: Annotated[list[str], typer.Argument(metavar="WORD")],
-    output: Annotated[Path, target_option("--output", "-o", help="A .png or .svg file.")],
+    output: Annotated[Path, target_option("--output", "-o", help="A .png, .svg or .pdf file.")],
     k: Annotated[int, typer.Option("-k", min=0, help="Neighbors of each word.")] = 8,
+    title: Annotated[str, typer.Option(help="Shown above the words.")] = "",
     beside: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Show the words in this model too.")
     ] = None,
@@ -102,5 +104,5 @@ def plot(
 ) -> None:
     """Draw words and their neighbors in two dimensions."""
     other = None if beside is None else tfw2v.load_vectors(beside, **options)
-    tfw2v.plot(tfw2v.load_vectors(model, **options), words, output, k, beside=other)
+    tfw2v.plot(tfw2v.load_vectors(model, **options), words, output, k, title=title, beside=other)
     say(f"Wrote {output}")

@@ -136,7 +136,7 @@ class CorpusBuilder:
             keep |= np.isin(order, self._tokens.find(self._known.words))
         if not keep.any():
             raise InputError(
-                f"no word occurs min_count={self._limits.min_count} times (the highest count is "
+                f"no word occurs {self._limits.min_count} times (the highest count is "
                 f"{counts.max()}); lower --min-count, or use more text"
             )
         return order[keep]

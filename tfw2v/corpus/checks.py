@@ -54,7 +54,7 @@ def require_no_numbers_joined(start: str) -> None:
         for line in lines:
             if re.search(r"\d,\d.*,", line):
                 raise InputError(
-                    f"lines such as {line!r:.40} look like lists of ids; give --separator ,"
+                    f"lines such as {line!r:.40} look like lists of ids; give --separator ','"
                 )
 
 

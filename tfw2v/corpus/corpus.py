@@ -3,8 +3,8 @@
 import dataclasses
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError
 from tfw2v.files import PathLike
 from tfw2v.folders import CORPUS
+from tfw2v.keywords import CorpusKeywords
+from tfw2v.option_names import flag
 from tfw2v.options import CORPUS_GROUPS, EventOptions, ReadingOptions, TokenizerOptions, parse, pick
+from tfw2v.signatures import listing_options
 from tfw2v.text.reading.cells import (
     Cell,
     are_lists,
@@ -55,12 +58,13 @@ class Corpus:
     longest_sentence: int
 
     @classmethod
+    @listing_options(*CORPUS_GROUPS)
     def from_files(
         cls,
         paths: PathLike | Iterable[PathLike],
         *,
         known: Vocabulary | None = None,
-        **options: Any,
+        **options: Unpack[CorpusKeywords],
     ) -> "Corpus":
         """Read files, folders, patterns or "-" (standard input) once. A line is a sentence."""
         if options.get("group_by") is not None:
@@ -77,14 +81,18 @@ class Corpus:
         return cls(*builder.from_text(read_chunks(files, reading, builder.tokenizer.custom)))
 
     @classmethod
+    @listing_options(*CORPUS_GROUPS)
     def from_events(
-        cls, source: Any, *, known: Vocabulary | None = None, **options: Any
+        cls, source: Any, *, known: Vocabulary | None = None, **options: Unpack[CorpusKeywords]
     ) -> "Corpus":
         """Read files or a pandas DataFrame with a row for each event. docs/items.md says how."""
-        return cls(*read_events(source, known, options, late_share=0)[0])
+        return cls(*read_events(source, known, dict(options), late_share=0)[0])
 
     @classmethod
-    def from_texts(cls, texts: Any, *, known: Vocabulary | None = None, **options: Any) -> "Corpus":
+    @listing_options(*CORPUS_GROUPS)
+    def from_texts(
+        cls, texts: Any, *, known: Vocabulary | None = None, **options: Unpack[CorpusKeywords]
+    ) -> "Corpus":
         """Read an iterable of strings, a pandas Series or a `tf.data.Dataset` once."""
         tabular = set(pick(options, ReadingOptions, EventOptions)) - {"encoding"}
         _refuse(tabular, "the texts are not in a table")
@@ -93,7 +101,7 @@ class Corpus:
 
     @classmethod
     def _from_cells(
-        cls, cells: Iterable[Cell], known: Vocabulary | None, options: dict[str, Any]
+        cls, cells: Iterable[Cell], known: Vocabulary | None, options: Mapping[str, Any]
     ) -> "Corpus":
         sample, cells = with_sample(cells)
         refuse_single_items(sample)
@@ -102,18 +110,24 @@ class Corpus:
         are_items = bool(separator) or options.get("items", "auto") != "auto"
         if wants_words or not are_lists(sample, are_items):
             return cls(*CorpusBuilder(options, known).from_text(as_chunks(map(as_text, cells))))
-        builder = CorpusBuilder(options | _exact_unless(known), known)
+        builder = CorpusBuilder({**options, **_exact_unless(known)}, known)
         separator = builder.tokenizer.options.separator
         return cls(*builder.from_sentences(items_in(cell, separator) for cell in cells))
 
     @classmethod
+    @listing_options(*CORPUS_GROUPS)
     def from_sentences(
-        cls, sentences: Iterable[Iterable[Word]], *, known: Vocabulary | None = None, **options: Any
+        cls,
+        sentences: Iterable[Iterable[Word]],
+        *,
+        known: Vocabulary | None = None,
+        **options: Unpack[CorpusKeywords],
     ) -> "Corpus":
         """Read lists of strings or integers once, so a generator will do. They are kept exactly."""
         cutting = pick(options, ReadingOptions, EventOptions, TokenizerOptions)
         _refuse(cutting, "the sentences are already cut")
-        return cls(*CorpusBuilder(options | _exact_unless(known), known).from_sentences(sentences))
+        builder = CorpusBuilder({**options, **_exact_unless(known)}, known)
+        return cls(*builder.from_sentences(sentences))
 
     def save(self, path: PathLike) -> None:
         """Write a folder that `Corpus.load` and `train` open without tokenizing again."""
@@ -191,4 +205,4 @@ def _exact_unless(known: Vocabulary | None) -> dict[str, Any]:
 
 def _refuse(names: Iterable[str], reason: str) -> None:
     if names:
-        raise InputError(f"{reason}, so {', '.join(names)} cannot apply")
+        raise InputError(f"{reason}, so {', '.join(map(flag, names))} cannot apply")

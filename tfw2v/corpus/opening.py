@@ -14,6 +14,7 @@ from tfw2v.corpus.held_out import Case, HeldOut
 from tfw2v.corpus.vocabulary import Vocabulary
 from tfw2v.errors import InputError
 from tfw2v.folders import CORPUS
+from tfw2v.option_names import flag
 from tfw2v.options import require_same
 from tfw2v.text.reading.tables import find_column
 from tfw2v.text.reading.texts import is_dataset_or_table, is_token_list
@@ -91,7 +92,9 @@ def _as_made(corpus: Corpus, known: Vocabulary | None, options: dict[str, Any]) 
     settings = corpus.vocabulary.settings()
     made = settings | {"phrases": bool(settings["phrases"])}
     if fixed := [name for name, value in options.items() if value not in (made.get(name), "auto")]:
-        raise InputError(f"the corpus is already made, so {', '.join(fixed)} cannot change")
+        raise InputError(
+            f"the corpus is already made, so {', '.join(map(flag, fixed))} cannot change"
+        )
     is_exact = corpus.vocabulary.tokenizer.summary() == EXACT.summary()
     if known is not None and known.has_counts and not is_exact:
         _require_read_alike(known, corpus.vocabulary)

@@ -132,6 +132,12 @@ class Vocabulary:
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         raise UnknownWordError(f"{word!r} is not in the vocabulary{hint}")
 
+    def with_words(self, words: list[str]) -> "Vocabulary":
+        """Return a vocabulary of other words, which spells and counts as this one does."""
+        ids = np.array([self.ids.get(word, -1) for word in words])
+        settings = self.tokenizer, self.phrases, self.limits, self.item_order, self.names
+        return Vocabulary(words, np.where(ids < 0, 0, self.counts[ids]), *settings)
+
     def label(self, word: str) -> str:
         """Return what to show for a word: itself, or an item's name with its id."""
         return f"{self.names[word]} ({word})" if word in self.names else word

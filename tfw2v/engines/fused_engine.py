@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from tfw2v.engines.fused import warm_up
 from tfw2v.engines.fused.kernel import Tables
 from tfw2v.engines.fused.threads import KernelThreads
 from tfw2v.engines.rule import Rule, Trainable
@@ -33,6 +34,7 @@ class FusedEngine:
 
     def __init__(self, tables: Sequence[tf.Variable], rule: Rule, threads: int) -> None:
         self._tables, self._threads = tables, KernelThreads(rule, threads)
+        warm_up.wait()
 
     def step(
         self, blocks: Blocks, rate: tf.Tensor, decay: tf.Tensor, learn: Trainable

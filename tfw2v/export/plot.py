@@ -108,19 +108,27 @@ def _points_of_both(a: WordVectors, b: WordVectors, words: list[Word], topn: int
 def plot(
     vectors: WordVectors,
     words: Word | Iterable[Word],
-    path: PathLike,
+    path: PathLike | None = None,
     topn: int = 8,
     *,
+    title: str = "",
     beside: WordVectors | None = None,
-) -> None:
-    """Draw words and their `topn` neighbours in two dimensions, to a `.png` or `.svg` file.
+) -> "Figure":
+    """Draw words and their neighbours in two dimensions, and return matplotlib's Figure.
 
-    With `beside`, each word is drawn as A, in `vectors`, and as B, in that other model.
+    Args:
+        vectors: The model.
+        words: What to draw.
+        path: A `.png`, `.svg` or `.pdf` file to write.
+        topn: Neighbours of each word.
+        title: Shown above the words.
+        beside: Another model. Each word is then drawn as A, in `vectors`, and as B, in this.
     """
-    require_local(path)
-    kind = Path(path).suffix.lower()[1:]
-    if kind not in ("png", "svg"):
-        raise InputError(f"{path} must end in .png or .svg")
+    kind = None if path is None else Path(path).suffix.lower()[1:]
+    if path is not None:
+        require_local(path)
+        if kind not in ("png", "svg", "pdf"):
+            raise InputError(f"{path} must end in .png, .svg or .pdf")
     try:
         import matplotlib
         import textalloc  # noqa: F401
@@ -131,8 +139,8 @@ def plot(
         points = _points(vectors, as_list(words), topn)
     else:
         points = _points_of_both(vectors, beside, as_list(words), topn)
-    families, missing = _fonts(points.labels)
-    if missing and kind == "png":
+    families, missing = _fonts([*points.labels, visible(title)])
+    if missing and kind != "svg":
         raise InputError(
             f"no installed font has {''.join(sorted(missing))[:10]}; install one, such as "
             "Debian's fonts-noto-cjk, or write an .svg, which uses the viewer's fonts"
@@ -143,23 +151,31 @@ def plot(
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = _draw(points)
-        with writing(path) as file:
-            figure.savefig(file, format=kind)
+        figure = _draw(points, visible(title))
+        if path is not None:
+            with writing(path) as file:
+                figure.savefig(file, format=kind)
+    return figure
 
 
-def _draw(points: _Points) -> "Figure":
+def _draw(points: _Points, title: str = "") -> "Figure":
     import textalloc
     from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
+
+    from tfw2v.export.notebook_figure import NotebookFigure
 
     rows, labels, groups, is_asked = points
     scale = max(len(labels) / 50, 1) ** 0.5
-    figure = FigureCanvasAgg(Figure((10 * scale, 7.5 * scale), dpi=120)).figure
+    figure = FigureCanvasAgg(NotebookFigure((10 * scale, 7.5 * scale), dpi=120)).figure
     axes = figure.add_axes(
-        (0, 0, 1, 1), aspect="equal", adjustable="datalim", xmargin=0.1, ymargin=0.1
+        (0, 0, 1, 0.93 if title else 1),
+        aspect="equal",
+        adjustable="datalim",
+        xmargin=0.1,
+        ymargin=0.1,
     )
     axes.set_axis_off()
+    axes.set_title(title, fontsize=17)
     colors = [_COLORS[group % len(_COLORS)] for group in groups]
     x, y = flatten(rows).T
     axes.scatter(x, y, c=colors, s=np.where(is_asked, 70, 18))

@@ -39,13 +39,18 @@ class ClosedError(Exception):
 class LoadedVersion:
     """A SavedModel that has loaded and answered its warm-up requests. Threads may share it.
 
+    Args:
+        folder: One version.
+        optimize: Spend seconds on the graph, so that requests are faster.
+
     Attributes:
         signatures: Each signature's `SignatureDef`.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, optimize: bool = True) -> None:
         # Each request runs on its caller's thread, so that it waits in no queue behind another.
         config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=-1)
+        config.graph_options.rewrite_options.disable_meta_optimizer = not optimize
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         self._is_closed = False
         _register_text_ops(folder)

@@ -15,6 +15,7 @@ from tfw2v.export.graph.signatures import Signatures, why_no_text
 from tfw2v.export.runtime import LoadedVersion, version_folders
 from tfw2v.export.warmup import write_warmup
 from tfw2v.files import PathLike, locked, require_local, require_writable, sync
+from tfw2v.option_names import for_the_reader
 from tfw2v.options import ExportOptions, parse
 from tfw2v.runtime import prepare_tensorflow
 from tfw2v.vectors.word_vectors import WordVectors
@@ -40,7 +41,9 @@ def export_savedmodel(vectors: WordVectors, base: PathLike, **options: Any) -> P
     require_base(base)
     require_writable(base)
     if reason := why_no_text(vectors.vocabulary.tokenizer, settings):
-        logging.getLogger(__name__).warning("This model gets no embed_text, as %s", reason)
+        logging.getLogger(__name__).warning(
+            "This model gets no embed_text, as %s", for_the_reader(reason)
+        )
     base.mkdir(parents=True, exist_ok=True)
     draft = base / (_DRAFT + secrets.token_hex(4))
     with locked(base, fcntl.LOCK_EX):
@@ -89,6 +92,6 @@ def _write(vectors: WordVectors, options: ExportOptions, folder: Path) -> None:
 
 def _verify(vectors: WordVectors, folder: Path) -> None:
     words, rows = _sample(vectors)
-    reply = LoadedVersion(folder).run("serving_default", {"words": words})
+    reply = LoadedVersion(folder, optimize=False).run("serving_default", {"words": words})
     if not np.array_equal(reply["vectors"], rows):
         raise Tfw2vError("the export did not give the vectors back, so it was discarded")

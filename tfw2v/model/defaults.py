@@ -18,8 +18,8 @@ from tfw2v.vectors.subwords import Ngrams
 
 _FEW_WORDS, _SMALL_CORPUS, _MOST_SHARED = 1000, 500_000, 96
 _UPDATES_PER_ITEM = 900
-_MANY_NEGATIVES = 15
-_FOR_TEXT = {"window": 6, "negatives": _MANY_NEGATIVES, "exponent": 0.8}
+_MANY_NEGATIVES = 20
+_FOR_TEXT = {"window": 6, "negatives": _MANY_NEGATIVES}
 
 
 class ForItems(NamedTuple):
@@ -97,7 +97,7 @@ def sample(options: ModelOptions, vocabulary: Vocabulary) -> float:
 
 
 def epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
-    """Return 25 for 1 MB of text, 16 for 100 MB and 4 for 100 GB."""
+    """Return 25 for 1 MB of text, 19 for 100 MB and 5 for 100 GB."""
     tokens = max(int(vocabulary.counts.sum()), 1)
     count = 450 / tokens**0.2
     if not (objective := OBJECTIVES[options.objective]).runs_on_engines:
@@ -105,6 +105,8 @@ def epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
     elif vocabulary.item_order:  # weight decay stops overfitting, so only time sets a limit
         enough = max(50_000 / tokens**0.5, _UPDATES_PER_ITEM * len(vocabulary) / tokens)
         return int(np.clip(round(enough), 3, 60))
+    elif _has_many_negatives(options, vocabulary):  # weight decay lets a few more pay off
+        count *= 1.15
     elif len(vocabulary) > _FEW_WORDS:  # more would overfit its rare words
         count = min(count, 25)
     return int(np.clip(round(count), 1, 50))
@@ -126,3 +128,30 @@ def with_buckets(options: ModelOptions, vocabulary: Vocabulary) -> ModelOptions:
     if options.subwords and options.buckets is None:
         return dataclasses.replace(options, buckets=Ngrams.usual_buckets(len(vocabulary)))
     return options
+
+
+def settled(options: ModelOptions, vocabulary: Vocabulary) -> ModelOptions:
+    """Return the options as training uses them, with none left to choose."""
+    return dataclasses.replace(
+        options,
+        sample=sample(options, vocabulary),
+        learning_rate=learning_rate(options, vocabulary),
+        weight_decay=weight_decay(options, vocabulary),
+        shared_negatives=shared_negatives(options, vocabulary) or None,
+    )
+
+
+def summary(options: ModelOptions, vocabulary: Vocabulary, epoch_count: int) -> str:
+    """Describe the main settings in a line."""
+    used, draws = settled(options, vocabulary), OBJECTIVES[options.objective].draws_negatives
+    parts = [
+        used.architecture,
+        f"window {used.window}",
+        f"negatives {used.negatives}" if draws else used.objective,
+        f"epochs {epoch_count}",
+        f"sample {used.sample:g}",
+        f"learning rate {used.learning_rate:g}",
+        used.weight_decay and f"weight decay {used.weight_decay:g}",
+        used.buckets and f"subwords in {used.buckets:,} buckets",
+    ]
+    return ", ".join(str(part) for part in parts if part)

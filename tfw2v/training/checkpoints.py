@@ -16,6 +16,7 @@ from tfw2v.files import PathLike
 from tfw2v.folders import MODEL, Parts
 from tfw2v.model import storage
 from tfw2v.model.keras.word2vec import Word2Vec
+from tfw2v.option_names import for_the_reader
 from tfw2v.options import require_same
 from tfw2v.training.signals import HeldSignals, stop_by
 
@@ -36,7 +37,8 @@ def set_aside(folder: Path) -> None:
     if MODEL.holds(folder):
         names = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(1))
         kept = folder.rename(next(name for name in names if not name.exists()))
-        _log.warning("Starting afresh, as --resume was not given; the checkpoint is now %s", kept)
+        message = "Starting afresh, as --resume was not given; the checkpoint is now %s"
+        _log.warning(for_the_reader(message), kept)
 
 
 def restore(model: Word2Vec, folder: Path, run: dict[str, Any]) -> int | None:
@@ -110,6 +112,7 @@ class Checkpoints(keras.callbacks.Callback):
         if interrupted or terminated:
             if is_saved:
                 _log.warning(
-                    "Stopped; %s holds the work so far, and --resume goes on", self._folder
+                    for_the_reader("Stopped; %s holds the work so far, and --resume goes on"),
+                    self._folder,
                 )
             stop_by(signal.SIGINT if interrupted else signal.SIGTERM)

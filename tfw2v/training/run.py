@@ -8,11 +8,12 @@ import os
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import keras
 import tensorflow as tf
 
+from tfw2v.console import showing_log
 from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.opening import open_corpus, open_holding_out
 from tfw2v.corpus.vocabulary import Vocabulary
@@ -22,12 +23,14 @@ from tfw2v.errors import InputError, require_type
 from tfw2v.export.projector import check_projector_folder, export_projector
 from tfw2v.files import PathLike, claiming
 from tfw2v.folders import MODEL
+from tfw2v.keywords import TrainKeywords
 from tfw2v.machine import has_nvidia_gpu
 from tfw2v.model import defaults, storage
 from tfw2v.model.keras.callbacks.monitoring import TrainingCurves
 from tfw2v.model.keras.saving import load_model
 from tfw2v.model.keras.word2vec import Word2Vec
 from tfw2v.model.state import ModelState, Progress
+from tfw2v.option_names import for_the_reader
 from tfw2v.options import (
     CORPUS_GROUPS,
     TRAIN_GROUPS,
@@ -38,8 +41,10 @@ from tfw2v.options import (
     parse,
     pick,
 )
+from tfw2v.signatures import listing_options
 from tfw2v.training import checkpoints
 from tfw2v.training.continuing import extend_model, inherited_options
+from tfw2v.training.fit_report import reporting
 from tfw2v.training.output import Output
 from tfw2v.vectors.drift import measure_drift
 from tfw2v.vectors.formats.readers import UndecodableWordError
@@ -54,6 +59,7 @@ _MOST_UNCOLLECTED_BYTES, _MOST_UNCOLLECTED_MODELS = 1 << 22, 4
 _sizes: weakref.WeakKeyDictionary[Word2Vec, int] = weakref.WeakKeyDictionary()
 
 
+@listing_options(*TRAIN_GROUPS)
 def train(
     source: Any,
     output: PathLike | None = None,
@@ -61,8 +67,8 @@ def train(
     start_from: Word2Vec | WordVectors | PathLike | None = None,
     logdir: PathLike | None = None,
     callbacks: Sequence[keras.callbacks.Callback] | None = None,
-    verbose: int = 0,
-    **options: Any,
+    verbose: int = 1,
+    **options: Unpack[TrainKeywords],
 ) -> Word2Vec:
     """Train, and return the fitted model.
 
@@ -72,56 +78,69 @@ def train(
         start_from: A model or vectors to continue from, or the path of either.
         logdir: A folder for TensorBoard's curves and projector.
         callbacks: Keras callbacks for the fit.
-        verbose: As in `model.fit`.
-        **options: The options of `tfw2v train`, with underscores.
+        verbose: 0 hides the settings that were chosen, and the progress.
+        **options: Those of `tfw2v train`, with underscores.
     """
     parse(options, *TRAIN_GROUPS)
-    run = RunOptions(**pick(options, RunOptions))
-    _check_arguments(run, output, start_from, logdir)
+    _check_arguments(RunOptions(**pick(options, RunOptions)), output, start_from, logdir)
     _free_earlier_models()
-    with claiming(output) if output is not None and is_chief_task() else contextlib.nullcontext():
-        scope = scope_for_run(run.all_gpus)  # first, as a cluster is joined before any other work
-        settings = pick(options, ModelOptions, MachineOptions)
-        old = None if start_from is None else _open(start_from, options.get("encoding", "utf-8"))
-        settings = settings if old is None else inherited_options(old, settings)
-        known = None if old is None else old.vocabulary
-        corpus, questions = _read(source, known, pick(options, *CORPUS_GROUPS), run.hold_out)
+    with contextlib.ExitStack() as held:
+        if verbose:
+            held.enter_context(showing_log())
+        if output is not None and is_chief_task():
+            held.enter_context(claiming(output))
+        watchers = [*(callbacks or []), *([TrainingCurves(logdir)] if logdir else [])]
+        model = _train(source, output, start_from, watchers, bool(verbose), dict(options))
+    if logdir and model.placement.is_chief:
+        export_projector(model.vectors, logdir)
+    return model
 
-        with scope:
-            model = _compiled_model(old, corpus, run.freeze, settings)
-        model.placement.require_same(
-            lambda: {"resume": run.resume, "freeze": run.freeze, "--output": output is not None}
-        )
-        epochs = run.epochs or defaults.epochs(model.options, model.vocabulary)
-        curves = [TrainingCurves(logdir)] if logdir else []
 
-        def fit(dataset: tf.data.Dataset, ours: Callbacks) -> None:
-            _report_choices(model, epochs, settings.get("engine"))
-            _fit(
-                model,
-                dataset,
-                corpus.tokens_read,
-                epochs,
-                [*ours, *(callbacks or []), *curves],
-                verbose,
-            )
+def _train(
+    source: Any,
+    output: PathLike | None,
+    start_from: Word2Vec | WordVectors | PathLike | None,
+    callbacks: Callbacks,
+    verbose: bool,
+    options: dict[str, Any],
+) -> Word2Vec:
+    run = RunOptions(**pick(options, RunOptions))
+    scope = scope_for_run(run.all_gpus)  # first, as a cluster is joined before any other work
+    settings = pick(options, ModelOptions, MachineOptions)
+    old = None if start_from is None else _open(start_from, options.get("encoding", "utf-8"))
+    settings = settings if old is None else inherited_options(old, settings)
+    known = None if old is None else old.vocabulary
+    corpus, questions = _read(source, known, pick(options, *CORPUS_GROUPS), run.hold_out)
 
-        if output is None:
-            fit(model.method.dataset(corpus), [])
-        else:
-            in_place = isinstance(start_from, str | os.PathLike) and _is_same(start_from, output)
-            request = _request(model, run, pick(options, ModelOptions, VocabularyOptions), in_place)
-            target = Output(output, model, corpus, dataclasses.replace(run, epochs=epochs), request)
-            if run.resume and target.is_finished():
-                _log.info("%s is already the result of this run, so it stays as it is", output)
-                return _finished_model(model, old if in_place else None, output, options)
-            target.fit_and_save(fit)
+    with scope:
+        model = _compiled_model(old, corpus, run.freeze, settings)
+    model.placement.require_same(
+        lambda: {"resume": run.resume, "freeze": run.freeze, "output": output is not None}
+    )
+    epochs = run.epochs or defaults.epochs(model.options, model.vocabulary)
+
+    def fit(dataset: tf.data.Dataset, ours: Callbacks) -> None:
+        _report_choices(model, epochs, settings.get("engine"))
+        _fit(model, dataset, corpus.tokens_read, epochs, [*ours, *callbacks], verbose)
+
+    if output is None:
+        fit(model.method.dataset(corpus), [])
+    else:
+        in_place = isinstance(start_from, str | os.PathLike) and _is_same(start_from, output)
+        request = _request(model, run, pick(options, ModelOptions, VocabularyOptions), in_place)
+        target = Output(output, model, corpus, dataclasses.replace(run, epochs=epochs), request)
+        if run.resume and target.is_finished():
+            _log.info("%s is already the result of this run, so it stays as it is", output)
+            return _finished_model(model, old if in_place else None, output, options)
+        target.fit_and_save(fit)
     if old is not None:
         _report_drift(old if isinstance(old, WordVectors) else old.vectors(), model.vectors)
     if questions:
-        _report_hit_rates(model, questions, corpus)
-    if logdir and model.placement.is_chief:
-        export_projector(model.vectors, logdir)
+        model.report = score_questions(model.vectors, questions, corpus)
+        if verbose:
+            print(model.report, flush=True)  # noqa: T201 (it is what `hold_out` asks for)
+        advice = "This model has not seen the latest events; to serve one, train without --hold-out"
+        _log.info(for_the_reader(advice))
     return model
 
 
@@ -135,12 +154,6 @@ def _read(
         corpus, questions = open_corpus(source, known, options), []
     _log.info("Read %s", corpus.summary())
     return corpus, questions
-
-
-def _report_hit_rates(model: Word2Vec, questions: list[Question], corpus: Corpus) -> None:
-    model.report = score_questions(model.vectors, questions, corpus)
-    print(model.report, flush=True)  # noqa: T201 (it is what `hold_out` asks for)
-    _log.info("This model has not seen the latest events; to serve one, train without --hold-out")
 
 
 def _free_earlier_models() -> None:
@@ -197,7 +210,7 @@ def _check_arguments(
     if run.freeze and start_from is None:
         raise InputError("--freeze holds the words of an older model; name it with --from")
     if run.resume and output is None:
-        raise InputError("resume needs the `output` of the run to go on with")
+        raise InputError("--resume needs the --output of the run to go on with")
     if output is not None:
         storage.check_target(output)
         MODEL.check_target(checkpoints.checkpoint_folder(output))
@@ -222,13 +235,8 @@ def _open(old: Word2Vec | WordVectors | PathLike, encoding: str) -> ModelState |
 
 
 def _report_choices(model: Word2Vec, epochs: int, wanted_engine: str | None) -> None:
-    options, sample = model.options, defaults.sample(model.options, model.vocabulary)
-    rate = defaults.learning_rate(options, model.vocabulary)
-    chosen = f"{options.architecture}, window {options.window}, negatives {options.negatives}"
-    chosen += f", epochs {epochs}, sample {sample:g}, learning rate {rate:g}"
-    if decay := defaults.weight_decay(options, model.vocabulary):
-        chosen += f", weight decay {decay:g}"
-    _log.info("Using %s%s", chosen, f", {options.buckets:,} buckets" if options.buckets else "")
+    options = model.options
+    _log.info("Using %s", defaults.summary(options, model.vocabulary, epochs))
     if options.buckets and 4 * options.buckets < (
         usual := Ngrams.usual_buckets(len(model.vocabulary))
     ):
@@ -247,15 +255,20 @@ def _fit(
     words: int,
     epochs: int,
     callbacks: Callbacks,
-    verbose: int,
+    verbose: bool,
 ) -> None:
     """Run from wherever the optimizer's step count stands."""
-    epoch, step = divmod(int(model.optimizer.iterations.numpy()), len(dataset))
+    steps_done = int(model.optimizer.iterations.numpy())
+    epoch, step = divmod(steps_done, len(dataset))
     model.progress = Progress(model.progress.epochs + epoch, model.progress.passes + epoch)
     if epoch or step:
         _log.info("Resuming at %.1f%% of the run", 100 * (epoch + step / len(dataset)) / epochs)
-    keywords = {"callbacks": callbacks, "verbose": verbose}
-    with model.schedule.spanning(epochs, len(dataset), words / len(dataset)):
+    with contextlib.ExitStack() as held:
+        held.enter_context(model.schedule.spanning(epochs, len(dataset), words / len(dataset)))
+        if verbose:
+            report = held.enter_context(reporting(epochs, steps_done, epochs * len(dataset)))
+            callbacks = [*callbacks, report]
+        keywords = {"callbacks": callbacks, "verbose": 0}
         if step:
             model.fit(dataset.skip(step), initial_epoch=epoch, epochs=epoch + 1, **keywords)
         model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)

@@ -11,6 +11,7 @@ import numpy as np
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.errors import InputError, require_count
 from tfw2v.files import PathLike
+from tfw2v.gensim_names import with_hints
 from tfw2v.vectors import recommending
 from tfw2v.vectors.formats.writers import write_vectors
 from tfw2v.vectors.recommending import Predictor
@@ -50,6 +51,7 @@ def top_words(
     return _named(vocabulary, ids.tolist(), top.tolist(), skipped, topn)
 
 
+@with_hints
 class WordVectors:
     """Words and their vectors. A query word is folded as the training text was.
 
@@ -152,6 +154,19 @@ class WordVectors:
         elif key.shape != (self.vector_size,) or not np.isfinite(key).all():
             raise InputError(f"a query must be {self.vector_size} finite numbers; got {key.shape}")
         return unit(key) if norm else np.array(key, np.float32)
+
+    def get_normed_vectors(self) -> np.ndarray:
+        """Return [V, D]: every vector at length one."""
+        return self.vectors * self.inverse_lengths[:, None]
+
+    def vectors_for_all(self, keys: Iterable[Word]) -> "WordVectors":
+        """Return the vectors of only these words, in this order. Those with none are skipped."""
+        spellings = dict.fromkeys(map(self.vocabulary.spelling_of, as_list(keys)))
+        rows, has_vector = self.embed(list(spellings))
+        if not has_vector.any():
+            raise InputError("none of these words has a vector")
+        words = list(map(str, itertools.compress(spellings, has_vector)))
+        return WordVectors(self.vocabulary.with_words(words), rows[has_vector])
 
     def get_mean_vector(
         self,
@@ -310,6 +325,11 @@ class WordVectors:
     def distance(self, w1: Query, w2: Query) -> float:
         """Return one less the cosine of two words."""
         return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: Query, other_words: Iterable[Word] = ()) -> np.ndarray:
+        """Return its `distance` from each of some words, or else from every word."""
+        query, others = self.get_vector(word_or_vector, norm=True), as_list(other_words)
+        return 1 - (unit(self[others]) @ query if others else self._cosines(query))
 
     def n_similarity(self, ws1: Iterable[Word], ws2: Iterable[Word]) -> float:
         """Return the cosine of two lists' mean vectors. Unknown words are skipped."""

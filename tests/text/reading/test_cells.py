@@ -49,7 +49,7 @@ def test_lists_keep_their_items_exactly_and_texts_stay_texts():
 
 @pytest.mark.parametrize("ids", [["85123A", "SKU-1-B", "22423"], [1, 2, 3]])
 def test_a_column_of_single_items_asks_for_group_by(ids):
-    with pytest.raises(tfw2v.InputError, match="--group-by"):
+    with pytest.raises(tfw2v.InputError, match="group_by=USER"):
         tfw2v.train(pd.Series(ids * 30))
 
 
@@ -61,6 +61,6 @@ def test_a_wrong_or_missing_separator_is_named():
         with pytest.raises(tfw2v.InputError, match="';'"):
             read("b.csv", text, separator=",")
     for options in {}, {"items": "ordered"}:
-        with pytest.raises(tfw2v.InputError, match="--separator"):
+        with pytest.raises(tfw2v.InputError, match="separator="):
             read("walks.txt", "5,100,250,7\n", **options)
     assert read("text.txt", "paid 1,200,300 or 4") == [["paid", "1,200,300", "or", "4"]]

@@ -110,7 +110,7 @@ def test_times_as_people_save_them(times):
 
 def test_an_ambiguous_day_and_month_is_named():
     text = with_times("01/02/2024", "02/01/2024")
-    with pytest.raises(tfw2v.InputError, match=r"'01/02/2024' are ambiguous.*--date-order"):
+    with pytest.raises(tfw2v.InputError, match=r"'01/02/2024' are ambiguous.*date_order"):
         read(text)
     assert spelt(read(text, date_order="dmy")) == [["1", "0"]]
     assert spelt(read(text, date_order="mdy")) == [["0", "1"]]
@@ -164,7 +164,7 @@ def test_parquet_holds_texts_or_lists():
     duckdb.sql("SELECT 'The Cat' AS text, ['Whole milk', NULL, '7'] AS items").write_parquet("t")
     assert spelt(tfw2v.Corpus.from_files("t", column="Text", min_count=1)) == [["the", "cat"]]
     assert spelt(tfw2v.Corpus.from_files("t", column="items", min_count=1)) == [["Whole milk", "7"]]
-    with pytest.raises(tfw2v.InputError, match=r"--column \(it has 'text', 'items'\)"):
+    with pytest.raises(tfw2v.InputError, match=r"column \(it has 'text', 'items'\)"):
         tfw2v.Corpus.from_files("t")
     Path("t").write_bytes(Path("t").read_bytes()[:-9])
     with pytest.raises(tfw2v.InputError, match="cannot read t: "):

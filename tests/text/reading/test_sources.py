@@ -73,7 +73,7 @@ def test_saved_forms_of_text(text):
 )
 def test_other_encodings_need_the_option(encoding, line):
     assert read("a.txt", TEXT.encode(encoding), encoding=encoding) == WANTED
-    with pytest.raises(tfw2v.InputError, match=rf"a.txt, line {line}: .*--encoding"):
+    with pytest.raises(tfw2v.InputError, match=rf"a.txt, line {line}: .*with encoding"):
         read("a.txt", TEXT.encode(encoding))
 
 
@@ -223,7 +223,7 @@ def test_word_lists_have_an_encoding_of_their_own():
     ]
     Path("stop.txt").write_text("今天", "gbk")
     assert read("a.txt", "今天 天气", list_encoding="gbk", stopwords="stop.txt") == [["天气"]]
-    with pytest.raises(tfw2v.InputError, match=r"stop\.txt.*with --list-encoding"):
+    with pytest.raises(tfw2v.InputError, match=r"stop\.txt.*with list_encoding"):
         read("a.txt", "今天".encode("gbk"), encoding="gbk", stopwords="stop.txt")
 
 

@@ -68,7 +68,7 @@ def test_a_segmented_model_cuts_queries_by_its_words_and_keeps_the_decision():
     ]
     np.testing.assert_allclose(*vectors.sentence_vectors([SEGMENTED, SEGMENTED.replace(" ", "")]))
     assert "云原生" in tfw2v.train(iter(["云原生，对"]), start_from="m", epochs=1).vocabulary
-    with pytest.raises(tfw2v.InputError, match="--segment yes"):
+    with pytest.raises(tfw2v.InputError, match='segment="yes"'):
         tfw2v.train(iter([RAW]), start_from="m")
     more = tfw2v.train(iter([RAW]), start_from="m", segment="yes", epochs=1).vocabulary
     assert "东西" in more

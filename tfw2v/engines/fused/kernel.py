@@ -18,6 +18,10 @@ from tfw2v.sampling import blocks as blocks_module
 from tfw2v.sampling.blocks import Blocks
 
 RUN = 32  # blocks that a thread claims at a time
+SOURCES = [
+    *sorted(Path(__file__).parent.glob("*.py")),
+    *(Path(str(module.__file__)) for module in (blocks_module, rule_module, jit)),
+]
 
 
 class Tables(NamedTuple):
@@ -41,11 +45,7 @@ def _require_ids_below(limit: int, field: np.ndarray, first: int, stop: int) -> 
 
 def _make_kernel() -> jit.Dispatcher:
     # numba checks only this file before it trusts its cache, but it keys on closure variables.
-    sources = [
-        *sorted(Path(__file__).parent.glob("*.py")),
-        *(Path(str(m.__file__)) for m in (blocks_module, rule_module, jit)),
-    ]
-    version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    version = hashlib.sha256(b"".join(path.read_bytes() for path in SOURCES)).hexdigest()
 
     def train_blocks(
         blocks: Blocks, tables: Tables, rule: Rule, rates: np.ndarray, claimed: np.ndarray,

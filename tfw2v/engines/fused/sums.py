@@ -1,6 +1,5 @@
 """Weighted sums of rows: from listed rows into the lanes, and from the lanes into listed rows."""
 
-
 from tfw2v.engines.fused import simd, terms, tiles
 from tfw2v.engines.fused.scratch import Rows, Work
 from tfw2v.engines.fused.simd import LANES, Lanes, Pointer, at, load, splat, store

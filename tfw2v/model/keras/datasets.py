@@ -160,7 +160,7 @@ def of_pairs(
     steps = min(-(-candidates // _CANDIDATES_PER_STEP), len(corpus))
     pairs = sum(_draw(count_pairs, step) for step in _plan(blocks, steps, 0))
     if not pairs:
-        raise InputError("subsampling leaves this corpus no pairs; raise `sample`, or set it to 0")
+        raise InputError("subsampling leaves this corpus no pairs; raise --sample, or set it to 0")
     batches = math.ceil((pairs + 4 * math.sqrt(pairs * 2 * blocks.halo)) / batch_size)
 
     @tf.autograph.experimental.do_not_convert

@@ -55,7 +55,7 @@ class StockTraining:
             )
         if model.options.weight_decay:
             raise InputError(
-                "weight_decay is the engines'; on stock Keras, give it to the optimizer"
+                "--weight-decay is the engines'; on stock Keras, give it to the optimizer"
             )
         self._model, every_word = model, model.description.objective.scores_every_word
         if optimizer is None and (every_word or model.options.learning_rate):

@@ -7,7 +7,7 @@ import os
 import zlib
 from collections.abc import Iterable, MutableMapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import keras
 import numpy as np
@@ -17,9 +17,11 @@ from tfw2v.corpus.corpus import Corpus
 from tfw2v.corpus.vocabulary import Vocabulary, Word
 from tfw2v.distributed.team import place
 from tfw2v.engines.placement import Logs
-from tfw2v.errors import InputError, require_type
+from tfw2v.errors import InputError
 from tfw2v.export.savedmodel import export_savedmodel
 from tfw2v.files import PathLike, replacing, require_local
+from tfw2v.gensim_names import hint, with_hints
+from tfw2v.keywords import ModelKeywords
 from tfw2v.model import defaults, storage
 from tfw2v.model.huffman import HuffmanTree
 from tfw2v.model.keras import datasets
@@ -33,6 +35,7 @@ from tfw2v.model.state import ModelState, Progress, require_feasible
 from tfw2v.options import MachineOptions, ModelOptions, parse, pick
 from tfw2v.runtime import prepare_tensorflow
 from tfw2v.sampling.blocks import Blocks
+from tfw2v.signatures import listing_options
 from tfw2v.vectors.hit_rates import RecommendationReport
 from tfw2v.vectors.word_vectors import Neighbors, WordVectors
 
@@ -41,6 +44,7 @@ _NO_TABLE = np.zeros((0, 0), np.float32)
 
 
 @keras.saving.register_keras_serializable(package="tfw2v")
+@with_hints
 class Word2Vec(PatchedModel):
     """word2vec as two `Embedding` layers.
 
@@ -53,7 +57,7 @@ class Word2Vec(PatchedModel):
     Args:
         vocabulary: The words that get vectors, usually `corpus.vocabulary`; or a whole state.
         name: The Keras name.
-        **options: Those of `ModelOptions` and `MachineOptions`; docs/training.md lists them.
+        **options: `__init__` lists them, and docs/training.md explains them.
 
     Attributes:
         input_embedding: The layer that holds the word vectors; with subwords, then the n-grams'.
@@ -67,14 +71,19 @@ class Word2Vec(PatchedModel):
     method: EngineTraining | StockTraining
     report: RecommendationReport | None = None
 
+    @listing_options(ModelOptions, MachineOptions)
     def __init__(
-        self, vocabulary: Vocabulary | ModelState, *, name: str = "word2vec", **options: Any
+        self,
+        vocabulary: Vocabulary | ModelState | None = None,
+        *,
+        name: str = "word2vec",
+        **options: Unpack[ModelKeywords],
     ) -> None:
+        """Make an untrained model."""
         if keras.backend.backend() != "tensorflow":
             raise InputError("tfw2v needs Keras on TensorFlow; set KERAS_BACKEND=tensorflow")
-        require_type(
-            vocabulary, Vocabulary | ModelState, "corpus.vocabulary (tfw2v.train takes sentences)"
-        )
+        if not isinstance(vocabulary, Vocabulary | ModelState):
+            raise InputError(f"Word2Vec takes corpus.vocabulary; {hint('Word2Vec')}")
         _, machine = parse(options, ModelOptions, MachineOptions)
         placement = place(machine)
         super().__init__(name=name, dtype="float32")
@@ -98,6 +107,13 @@ class Word2Vec(PatchedModel):
             layer.build()
             layer.embeddings.assign(table)
         return layer
+
+    def __repr__(self) -> str:
+        size = f"{len(self.vocabulary):,} words by {self.options.dim} dimensions"
+        settings = defaults.summary(self.options, self.vocabulary, self.progress.epochs)
+        return f"<Word2Vec of {size}: {settings}>"
+
+    __str__ = __repr__
 
     # What it knows
 
@@ -307,7 +323,7 @@ class Word2Vec(PatchedModel):
         """Write a `.keras` file. The old one is replaced only once the new one is whole."""
         require_local(filepath)
         if not os.fspath(filepath).endswith(".keras"):
-            raise InputError(f"{filepath} must end in .keras; for a folder use tfw2v.save_model")
+            raise InputError(f"{filepath} must end in .keras; {hint('Word2Vec', 'save()')}")
         if not self.placement.is_chief:
             return
         if not overwrite and os.path.exists(filepath):

@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from tfw2v.errors import InputError
 from tfw2v.files import naming_tmpdir
+from tfw2v.gensim_names import hint
 from tfw2v.options import PhraseOptions, parse
 from tfw2v.text.phrases.collocations import (
     BARRIER,
@@ -72,7 +74,16 @@ class Phrases:
         phrases.apply([["i", "love", "new", "york"]])
     """
 
-    passes: tuple[Found, ...] = ()
+    passes: tuple[Found, ...]
+
+    def __init__(self, passes: tuple[Found, ...] = (), *others: object, **keywords: object) -> None:
+        is_learned = isinstance(passes, tuple) and all(isinstance(one, dict) for one in passes)
+        if others or keywords or not is_learned:
+            raise InputError(hint("Phrases"))
+        object.__setattr__(self, "passes", passes)
+
+    def __getitem__(self, _: object) -> NoReturn:
+        raise InputError(hint("Phrases", "__getitem__()"))
 
     @classmethod
     @naming_tmpdir()

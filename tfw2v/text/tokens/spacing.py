@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from tfw2v.errors import InputError
+from tfw2v.option_names import for_the_reader
 from tfw2v.text.tokens.characters import HAN, UNSPACED, ZERO_WIDTH_SPACE
 from tfw2v.text.tokens.cleaning import clean, regex
 from tfw2v.text.tokens.rules import Rules
@@ -111,11 +112,12 @@ class SpacingSurvey:
         if self.tokenizer.options.segment == "auto":
             segment: Literal["yes", "no"] = "no" if evidence.is_segmented else "yes"
             self.tokenizer = self.tokenizer.with_segment(segment)
-            logging.getLogger(__name__).info(
+            message = (
                 "The text is already segmented, so its words are kept; --segment yes cuts it again"
                 if evidence.is_segmented
                 else "The text is not segmented, so it is cut into words; --segment no stops that"
             )
+            logging.getLogger(__name__).info(for_the_reader(message))
         elif evidence.is_raw:  # each of its clauses would become a word
             raise InputError(
                 "the earlier text has spaces between its words, and this part has none; segment "

@@ -87,12 +87,12 @@ class Tokenizer:
         options = self.options
         if options.separator and self.folds:
             raise InputError(
-                "with a separator items are kept exactly, so the tokenizer cannot be words"
+                "with --separator items are kept exactly, so leave out --tokenizer words"
             )
         if (self.user_dict or options.simplified or options.segment == "yes") and not self.folds:
-            raise InputError("user_dict, simplified and segment work with the words tokenizer only")
+            raise InputError("--user-dict, --simplified and --segment need --tokenizer words")
         if options.han_only and not self.splits_at_spaces:
-            raise InputError("han_only works with the words and whitespace tokenizers only")
+            raise InputError("--han-only works with the words and whitespace tokenizers only")
 
     def with_segment(self, segment: Literal["auto", "yes", "no"]) -> "Tokenizer":
         """Return a copy for text that does, or does not, need segmenting."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from tfw2v.engines.placement import Logs
 from tfw2v.errors import DivergenceError
+from tfw2v.option_names import for_the_reader
 
 # Clipped updates stay finite, so a runaway shows in the loss, as a multiple of the untrained one.
 _AT_ANY_TIME, _IN_THE_LAST_EPOCH = 10, 1.02
@@ -28,7 +29,9 @@ class StopOnDivergence(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         """Check that a new model ends no worse than it began."""
         if not logs.get("loss", 1) and self.model.schedule.share_done == 1:
-            logging.getLogger(__name__).warning("The last epoch had no pairs; is `sample` too low?")
+            logging.getLogger(__name__).warning(
+                for_the_reader("The last epoch had no pairs; is --sample too low?")
+            )
         if self._is_new and self.model.schedule.share_done == 1:
             self._check(logs["loss"], _IN_THE_LAST_EPOCH)
 
@@ -37,5 +40,5 @@ class StopOnDivergence(keras.callbacks.Callback):
         if not loss < multiple * model.method.untrained_loss:
             raise DivergenceError(
                 f"training diverged: the loss reached {loss:.4g}; "
-                f"lower the learning rate, which is {float(model.optimizer.learning_rate):.4g}"
+                f"lower --learning-rate, which is {float(model.optimizer.learning_rate):.4g}"
             )

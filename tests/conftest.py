@@ -18,6 +18,12 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def unverified_exports(monkeypatch):
+    """Save the seconds of an export's own check, for a test that loads the export itself."""
+    monkeypatch.setattr("tfw2v.export.savedmodel._verify", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def cluster_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("text") / "clusters.txt"

@@ -79,6 +79,7 @@ def test_repr_gives_the_size_and_the_settings_used(model):
             "it's text; use --no-binary, it's --subwords",
             "it's text; use binary=False, it's subwords=True",
         ),
+        ("name it with --column, or give --separator", "name it with column=, or give separator="),
         ("--freeze must be a bool", "freeze must be a bool"),
     ],
 )

@@ -39,8 +39,12 @@ def _as_keyword(found: re.Match[str]) -> str:
         return f'{keyword}="{found["choice"]}"'
     if found["value"] is not None:
         return f"{keyword}="
-    is_subject = found.string.startswith((" must ", " is "), found.end())
-    return f"{keyword}=True" if name in _SWITCHES and not is_subject else keyword
+    if name in _SWITCHES:
+        is_subject = found.string.startswith((" must ", " is "), found.end())
+        return keyword if is_subject else f"{keyword}=True"
+    # A bare "with column" would read as an ordinary word.
+    is_asked_for = found.string.endswith(("with ", "give ", "needs "), 0, found.start())
+    return f"{keyword}=" if is_asked_for and keyword.isidentifier() else keyword
 
 
 def for_the_reader(message: str) -> str:

@@ -28,7 +28,7 @@ def silencing_tensorflow() -> Iterator[None]:
 
 def import_tensorflow() -> None:
     """Import it quietly."""
-    if "tensorflow" in sys.modules:
+    if sys.modules.get("tensorflow"):
         return
     if not importlib.util.find_spec("tensorflow"):
         raise InputError("this needs TensorFlow: pip install -r requirements/tensorflow.txt")

@@ -37,7 +37,7 @@ def test_max_vocab_and_integer_items():
         ([[["nested"]]], "string or an integer"),
         ([[1.5]], "string or an integer"),
         ([[], [""]], "empty"),
-        ([["a", "a"]], "no word occurs min_count=5 times .the highest count is 2"),
+        ([["a", "a"]], "no word occurs 5 times .the highest count is 2"),
         ([["\ud83d"] * 5], "not valid Unicode"),
     ],
 )

@@ -91,8 +91,8 @@ def test_workers_that_differ_are_refused(saved):
     with workers(train(saved), train(saved, "--window=3")) as processes:
         (status, _, errors), (other_status, _, other_errors) = finish(processes)
     assert (status, other_status) == (1, 1)
-    assert errors.endswith("does not match worker 1: window is 3 there and 5 here\n")
-    assert other_errors.endswith("does not match worker 0: window is 5 there and 3 here\n")
+    assert errors.endswith("does not match worker 1: --window is 3 there and 5 here\n")
+    assert other_errors.endswith("does not match worker 0: --window is 5 there and 3 here\n")
 
 
 def test_run_survives_a_dead_worker_and_a_stopped_one(saved):

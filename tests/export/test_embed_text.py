@@ -65,6 +65,7 @@ def graph_tokens(name, texts):
 
 
 @pytest.mark.parametrize("name", ["everything", "simplified", "whitespace", "items", "file"])
+@pytest.mark.usefixtures("unverified_exports")
 def test_embed_text_is_the_sentence_vector(name):
     vectors, texts = vectors_for(name), [*TEXTS, "", "?!", "unknown", "New York"]
     version = tfw2v.export_savedmodel(vectors, "base")

@@ -130,7 +130,7 @@ def test_keras_file_opens_in_a_fresh_process_and_trains_on_alike(corpus, cluster
 def test_rate_that_learns_nothing_stops_and_saves_nothing(corpus):
     # With more shared negatives, clipping lets even this rate learn a little.
     runaway = {"learning_rate": 1e5, "shared_negatives": 16, "epochs": 5}
-    with pytest.raises(tfw2v.DivergenceError, match="lower the learning rate"):
+    with pytest.raises(tfw2v.DivergenceError, match="lower learning_rate"):
         tfw2v.train(corpus, "m.w2v", dim=16, sample=0, threads=1, **runaway)
     assert not Path("m.w2v").exists()
 

@@ -109,6 +109,7 @@ def test_every_query_takes_unseen_words(model, tmp_path):
         vectors[""]
 
 
+@pytest.mark.usefixtures("unverified_exports")
 def test_savedmodel_agrees_and_says_not_found(model):
     served, asked = LoadedVersion(model.export("base")), ["c3w1", "C3W77", "中文"]
     reply = served.run("serving_default", {"words": np.array([*asked, ""], object)})

@@ -179,9 +179,11 @@ def test_only_loopback_names_and_addresses_answer(ours):
     assert done.stderr == f"tfw2v: cannot listen on 127.0.0.1:{ours}: Address already in use\n"
 
 
-def test_versions_swap_under_load_and_a_broken_one_is_passed_over(base):
-    shutil.copytree(base, "base")
-    newer = tfw2v.export_savedmodel(tfw2v.WordVectors(WORDS, 2 * VECTORS.vectors), "newer")
+def test_versions_swap_under_load_and_a_broken_one_is_passed_over():
+    VECTORS.save_word2vec_format("v.bin")
+    plain = tfw2v.load_vectors("v.bin", tokenizer="whitespace")  # whose export loads quickly
+    tfw2v.export_savedmodel(plain, "base")
+    newer = tfw2v.export_savedmodel(tfw2v.WordVectors(plain.vocabulary, 2 * plain.vectors), "newer")
     port, scales = free_port(), []
 
     def states():

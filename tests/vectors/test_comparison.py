@@ -44,9 +44,9 @@ def test_align_is_scipys_procrustes(models):
 def test_swapped_words_are_found_and_two_seeds_have_no_shift(models):
     a, b, swapped = models
     alike, found = tfw2v.compare(a, b), tfw2v.compare(a, swapped)
-    assert (alike.shifted, alike.shared_words) == ([], 200)
+    assert (alike.shifted_words, alike.shared_words) == (0, 200)
     assert alike.stability > 0.85
-    assert {shift.word for shift in found.shifted} == set(SWAP)
+    assert (found.shifted_words, {shift.word for shift in found.shifted[:2]}) == (2, set(SWAP))
     (shift,) = tfw2v.compare(a, swapped, "c1w1").shifted
     assert (shift.neighbors_a[0][:3], shift.neighbors_b[0][:3]) == ("c1w", "c2w")
 
@@ -59,7 +59,13 @@ def test_the_noise_of_rare_words_does_not_hide_a_frequent_words_shift():
     a, b = (
         tfw2v.WordVectors(vocabulary, rows + noise * random.normal(size=rows.shape)) for _ in "ab"
     )
-    assert [shift.word for shift in tfw2v.compare(a, b).shifted] == ["w7"]
+    found = tfw2v.compare(a, b)
+    assert (found.shifted_words, found.shifted[0].word) == (1, "w7")
+
+
+def test_the_furthest_shifts_are_listed_though_none_stands_out(models):
+    scores = [shift.score for shift in tfw2v.compare(*models[:2], topn=7).shifted]
+    assert (len(scores), scores) == (7, sorted(scores, reverse=True))
 
 
 def test_too_few_shared_words_are_refused(models):
@@ -71,6 +77,6 @@ def test_the_commands(models):
     models[0].save_word2vec_format("a.txt")
     models[2].save_word2vec_format("b.txt")
     found = json.loads(run_python("-m", "tfw2v", "compare", "a.txt", "b.txt", "--json").stdout)
-    assert {shift["word"] for shift in found["shifted"]} == set(SWAP)
+    assert {shift["word"] for shift in found["shifted"][:2]} == set(SWAP)
     run_python("-m", "tfw2v", "plot", "a.txt", "c1w1", "--beside", "b.txt", "-o", "both.svg")
     assert all(f">c1w1 ({side})<" in Path("both.svg").read_text() for side in "AB")

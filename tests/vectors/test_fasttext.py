@@ -22,6 +22,7 @@ def saved(tmp_path_factory):
     return path, fasttext.load_facebook_vectors(str(path))
 
 
+@pytest.mark.usefixtures("unverified_exports")
 def test_known_and_unseen_words_have_fasttexts_vectors(saved):
     path, theirs = saved
     Path("model.bin.gz").write_bytes(gzip.compress(path.read_bytes()))

@@ -110,7 +110,7 @@ def test_sentence_vectors(model_folder):
 
 
 def test_normed_vectors_distances_and_subsets_are_gensims():
-    ours, theirs = twins()
+    ours, theirs = OURS, THEIRS
     first, *others = words = ours.index_to_key[9:2:-1]
     np.testing.assert_allclose(ours.get_normed_vectors(), theirs.get_normed_vectors(), atol=1e-6)
     for arguments in (first,), (first, others), (ours[first], others):

@@ -66,6 +66,7 @@ def test_ids_may_be_numbers_and_one_history_needs_its_list():
     ("size", "order", "learned"),
     [(900, "ordered", True), (6, "unordered", True), (900, None, False)],
 )
+@pytest.mark.usefixtures("unverified_exports")
 def test_the_export_agrees_with_python(size, order, learned):
     vectors = random_vectors(size, order, learned)
     choices = ["", "", "unknown", *map(str, range(9))]

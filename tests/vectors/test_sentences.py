@@ -31,6 +31,7 @@ def test_a_vector_files_ranks_stand_in_for_its_counts():
 
 
 @pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.usefixtures("unverified_exports")
 def test_the_export_weighs_alike(model_folder, subwords):
     vectors = tfw2v.load_vectors(model_folder, subwords=subwords)
     texts = ["C1w1, c2w2 c2w2", "c3w77 c1w1", ""]

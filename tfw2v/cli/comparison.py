@@ -43,6 +43,6 @@ def compare(
     if rows:
         print_table(("word", "score", "distance", "usual", f"in {a}", f"in {b}"), rows, "<>>><<")
     print(
-        f"{found.shifted_words:,} of {found.shared_words:,} shared words moved more than chance "
-        f"explains. The models agree on {found.stability:.0%} of a word's ten neighbors."
+        f"{found.shifted_words:,} of {found.shared_words:,} shared words stand out, with a score "
+        f"above 5.\nThe models agree on {found.stability:.0%} of a word's ten neighbors."
     )

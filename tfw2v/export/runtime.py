@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import tensorflow as tf
 
 from tfw2v.errors import InputError
 from tfw2v.export.warmup import read_warmup
+from tfw2v.machine import usable_cores
 
 # A session is how TF Serving runs a model, so its loader is not out of date for us.
 tf.get_logger().addFilter(
@@ -39,25 +41,23 @@ class ClosedError(Exception):
 class LoadedVersion:
     """A SavedModel that has loaded and answered its warm-up requests. Threads may share it.
 
-    Args:
-        folder: One version.
-        optimize: Spend seconds on the graph, so that requests are faster.
-
     Attributes:
         signatures: Each signature's `SignatureDef`.
     """
 
-    def __init__(self, folder: Path, *, optimize: bool = True) -> None:
+    def __init__(self, folder: Path) -> None:
         # Each request runs on its caller's thread, so that it waits in no queue behind another.
         config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, inter_op_parallelism_threads=-1)
-        config.graph_options.rewrite_options.disable_meta_optimizer = not optimize
+        # Each signature is optimized anyway. This further round would let only one start at a time.
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         self._is_closed = False
         _register_text_ops(folder)
         meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
         self.signatures: dict[str, Any] = dict(meta_graph.signature_def)
-        for request in read_warmup(folder):
-            self.run(*request)
+        with ThreadPoolExecutor(usable_cores()) as pool:  # a first request takes half a second
+            for answer in [pool.submit(self.run, *request) for request in read_warmup(folder)]:
+                answer.result()
 
     def run(self, signature: str, inputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Return a signature's outputs."""

@@ -77,6 +77,7 @@ def _sample(vectors: WordVectors) -> tuple[np.ndarray, np.ndarray]:
 
 def _write(vectors: WordVectors, options: ExportOptions, folder: Path) -> None:
     module, (words, rows) = Signatures(vectors, options), _sample(vectors)
+    words[-1] += "?"  # an unknown word takes a way of its own through the graph
     signatures, samples = module.trace(), {"vectors": rows, "items": words[:, None]}
     tf.saved_model.save(module, folder, signatures)
     # A server can miss an op until its first use, so every signature is asked.
@@ -92,6 +93,6 @@ def _write(vectors: WordVectors, options: ExportOptions, folder: Path) -> None:
 
 def _verify(vectors: WordVectors, folder: Path) -> None:
     words, rows = _sample(vectors)
-    reply = LoadedVersion(folder, optimize=False).run("serving_default", {"words": words})
+    reply = LoadedVersion(folder).run("serving_default", {"words": words})
     if not np.array_equal(reply["vectors"], rows):
         raise Tfw2vError("the export did not give the vectors back, so it was discarded")

@@ -40,7 +40,7 @@ class Comparison:
 
     Attributes:
         shifted: The words that were asked for, or else those that shifted most.
-        shifted_words: How many of the shared words score above 5.
+        shifted_words: How many shared words score above 5, which chance alone seldom gives.
         stability: The share of a word's ten nearest shared words that both models agree on.
     """
 
@@ -134,7 +134,7 @@ def compare(
             raise InputError(f"{missing[0]!r} is only in the first model")
         places = [int(np.argmax(in_a == row)) for row in rows]
     else:
-        places = np.argsort(-scores)[: min(require_count("topn", topn, 0), unusual)].tolist()
+        places = np.argsort(-scores)[: require_count("topn", topn, 0)].tolist()
 
     names = [a.index_to_key[in_a[place]] for place in places]
     near_a, near_b = (

@@ -123,7 +123,7 @@ def test_an_ambiguous_day_and_month_is_named():
         (with_times("13/01/2024", "01/13/2024"), {}, "no one way of reading"),
         (with_times(10, 9), {"session_gap": 5}, "cannot tell their unit"),
         (CLEAN, {"group_by": "customer"}, "no column 'customer'; it has 'user'"),
-        (CLEAN, {"column": None}, "needs --column"),
+        (CLEAN, {"column": None}, "needs column="),
         (CLEAN, {"separator": ","}, "separator cannot apply"),
         (CLEAN.replace("007", "1.23457E+12"), {}, "has lost digits"),
         (CLEAN.replace("007", '"[1, 2]"'), {}, "holds lists"),

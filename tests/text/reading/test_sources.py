@@ -116,7 +116,7 @@ def test_very_long_cell():
 @pytest.mark.parametrize(
     ("name", "table", "column", "message"),
     [
-        ("a.csv", TABLE, None, "--column .*'id', 'text'"),
+        ("a.csv", TABLE, None, "column= .*'id', 'text'"),
         ("a.csv", "Title\n" + TABLE, "body", "no column 'body'; it has 'id', 'text'"),
         ("a.jsonl", '{"id": 1, "text": "a"}', "body", "it has 'id', 'text'"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b', "text", "line 2: expected one JSON object"),
@@ -131,7 +131,7 @@ def test_very_long_cell():
         ),
         ("a.csv", "id,text,note\n1,a,b\n2,a, b,\n", "text", "line 3: the row has 4 cells"),
         ("a.csv", "id,text,note\n1,a\nb,c\n", "text", "line 3: the row has 2 cells"),
-        ("a.json", '{"text": "a"}', None, "--column"),
+        ("a.json", '{"text": "a"}', None, "column="),
         ("a.csv", "text,text\na,b", "text", "more than one column"),
     ],
 )

@@ -43,12 +43,12 @@ def replies(monkeypatch, tmp_path):
 
 def test_downloads_once_and_reads_as_one_line(replies):
     replies.append(archive(10_000))
-    (first,), (second,) = (training._checked_inputs(["text8"]) for _ in range(2))
+    first, second = (training._local("text8") for _ in range(2))
     assert first == second
     corpus = tfw2v.Corpus.from_files(first)
     assert (corpus.sentence_count, len(corpus)) == (1, 1000)
     Path("text8").write_text("a local file wins")
-    assert training._checked_inputs(["text8"]) == ["text8"]
+    assert training._local("text8") == "text8"
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ def test_words_fold_as_icu_does(word):
     assert [fold(word)] == icu_fold([word])
 
 
+@pytest.mark.usefixtures("unverified_exports")
 def test_tokens_vectors_and_exported_answers_are_as_they_were():
     tfw2v.save_model(tfw2v.load_model(MODEL), "saved-again")
     vectors, texts, words = tfw2v.load_vectors("saved-again"), THEN["texts"], THEN["words"]

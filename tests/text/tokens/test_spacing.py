@@ -44,7 +44,7 @@ def test_the_option_overrules():
     assert "区块" in read(SEGMENTED, segment="yes")[1][0]
     assert read(RAW, segment="no") == ("no", [RAW[:-1].split("，")])
     assert read(SEGMENTED, user_dict=["区块"]) == read(SEGMENTED)
-    with pytest.raises(tfw2v.InputError, match="words tokenizer only"):
+    with pytest.raises(tfw2v.InputError, match='need tokenizer="words"'):
         read(RAW, segment="yes", tokenizer="whitespace")
 
 

@@ -1,5 +1,6 @@
 """Lookup tables with string keys, and other small parts of the graph."""
 
+import functools
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -43,4 +44,5 @@ def rows_of(variable: tf.Variable, ids: tf.Tensor) -> tf.Tensor:
 
 def shared(function: Callable[[tf.Tensor], tf.Tensor]) -> Callable[[tf.Tensor], tf.Tensor]:
     """Make a function of [N] strings stand once in the graph, however many signatures call it."""
-    return tf.function(function, [tf.TensorSpec([None], tf.string)], autograph=False)
+    traced = tf.function(function, [tf.TensorSpec([None], tf.string)], autograph=False)
+    return functools.partial(traced)  # hidden from the save, which would trace it again

@@ -23,7 +23,7 @@ class CorpusKeywords(TypedDict, total=False):
     names: str | None
     """The column of the items' names, to show beside their ids."""
     items: Literal["auto", "ordered", "unordered"]
-    """The tokens are items, in sequences or in baskets; auto: only with group_by."""
+    """The tokens are items, in sequences or in baskets; auto: only with group_by=."""
     tokenizer: Any
     """words folds case, segments and drops punctuation; whitespace changes nothing."""
     segment: Literal["auto", "yes", "no"]

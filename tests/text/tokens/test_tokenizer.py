@@ -253,7 +253,7 @@ def test_a_vector_file_finds_the_words_of_a_sentence(tmp_path):
 
 def test_json_lines_without_a_suffix_ask_for_a_column(tmp_path):
     (tmp_path / "part_00").write_text('{"id": 1, "body": "a b"}\n\n{"id": 2, "body": "c"}\n')
-    with pytest.raises(tfw2v.InputError, match=r"column .it has 'id', 'body'"):
+    with pytest.raises(tfw2v.InputError, match=r"column= .it has 'id', 'body'"):
         tfw2v.Corpus.from_files("part_00")
     assert len(tfw2v.Corpus.from_files("part_00", tokenizer=str.split, min_count=1)) == 9
     (tmp_path / "prose").write_text('{"a": 1} is JSON,\nand this is not')

@@ -72,7 +72,7 @@ def test_rare_words_move_farther_towards_their_spelling():
     vocabulary = tfw2v.Vocabulary(["walk", "talk", "walks"], [10**6, 1000, 1])
     model = tfw2v.Word2Vec(vocabulary, subwords=True)
     before = model.vectors.vectors.copy()
-    model.fit_subwords()
+    model.finish_vectors()
     spelt = model.vectors.subwords.vectors(vocabulary.words)
     shares = np.array([[0.25], [0.318], [0.993]])
     np.testing.assert_allclose(model.vectors.vectors, before + shares * (spelt - before), atol=1e-5)

@@ -3,7 +3,7 @@
 Where a row has barely moved, the replicas' changes are independent and should be added up. Where
 it has settled, each replica has corrected the same error, and they should be averaged. A row does
 both at once: it settles fast along the directions in which the other table's rows are large. So
-each change is damped direction by direction, as docs/scaling.md derives, and then summed.
+each change is damped direction by direction, as docs/architecture.md derives, and then summed.
 """
 
 import functools

@@ -1,6 +1,6 @@
 """The options that are settled from the corpus and the other options, where they are not given.
 
-docs/training.md has the measurements behind them.
+docs/training.md has examples of them, and docs/performance.md the scores that they reach.
 """
 
 import dataclasses
@@ -73,6 +73,13 @@ def weight_decay(options: ModelOptions, vocabulary: Vocabulary) -> float:
     if _has_many_negatives(options, vocabulary):
         return float(f"{33 / vocabulary.counts.sum() ** 0.5:.1g}")
     return 0.0
+
+
+def most_lean(options: ModelOptions, vocabulary: Vocabulary) -> float | None:
+    """Return the limit for `straightened`, or None where vectors stay as training left them."""
+    if not _has_many_negatives(options, vocabulary):
+        return None
+    return 0.5 if options.subwords else 0.2  # unseen words are judged better near the mean
 
 
 def backward_weight(vocabulary: Vocabulary) -> float:

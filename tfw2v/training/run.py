@@ -274,7 +274,7 @@ def _fit(
         model.fit(dataset, initial_epoch=epoch + bool(step), epochs=epochs, **keywords)
     if model.options.subwords:
         _log.info("Fitting the n-grams")
-        model.fit_subwords()
+    model.finish_vectors()
 
 
 def _report_drift(old: WordVectors, new: WordVectors) -> None:

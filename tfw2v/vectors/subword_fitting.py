@@ -18,7 +18,7 @@ _PENALTY, _STEPS = 1.0, 8
 _COLUMNS_AT_A_TIME, _MOST_THREADS = 25, 8
 _MOST_WORDS = 500_000  # rarer ones would add little but time
 _WELL_KNOWN = 1000  # occurrences; more make a word's vector no surer
-_HALF_KNOWN, _LEAST_SHARE = 100, 0.25
+_HALF_KNOWN, _LEAST_SHARE = 30, 0.4
 
 
 def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:

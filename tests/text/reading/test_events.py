@@ -164,7 +164,7 @@ def test_parquet_holds_texts_or_lists():
     duckdb.sql("SELECT 'The Cat' AS text, ['Whole milk', NULL, '7'] AS items").write_parquet("t")
     assert spelt(tfw2v.Corpus.from_files("t", column="Text", min_count=1)) == [["the", "cat"]]
     assert spelt(tfw2v.Corpus.from_files("t", column="items", min_count=1)) == [["Whole milk", "7"]]
-    with pytest.raises(tfw2v.InputError, match=r"column \(it has 'text', 'items'\)"):
+    with pytest.raises(tfw2v.InputError, match=r"column= \(it has 'text', 'items'\)"):
         tfw2v.Corpus.from_files("t")
     Path("t").write_bytes(Path("t").read_bytes()[:-9])
     with pytest.raises(tfw2v.InputError, match="cannot read t: "):

@@ -32,6 +32,7 @@ from tfw2v.model.keras.logits import Logits
 from tfw2v.model.keras.methods import Batch, EngineSGD, EngineTraining, StockTraining
 from tfw2v.model.keras.schedule import FollowFit, PassCounter, Schedule
 from tfw2v.model.state import ModelState, Progress, require_feasible
+from tfw2v.model.straightening import straightened
 from tfw2v.options import MachineOptions, ModelOptions, parse, pick
 from tfw2v.runtime import prepare_tensorflow
 from tfw2v.sampling.blocks import Blocks
@@ -264,16 +265,20 @@ class Word2Vec(PatchedModel):
             ours = self.method.callbacks(ours, origin.corpus if origin else None)
             history = super().fit(**given | {"callbacks": [*ours, given.get("callbacks") or []]})
         # `train` may make several fits of one run, and finishes it itself.
-        if self.options.subwords and not self.schedule.whole_run:
-            self.fit_subwords()
+        if not self.schedule.whole_run:
+            self.finish_vectors()
         return history
 
-    def fit_subwords(self) -> None:
-        """Fit the n-grams to the vectors, and move each word towards its own. `fit` ends so."""
-        if not self.options.subwords:
-            raise InputError("this model has no n-grams; make it with subwords=True")
-        state, layer = storage.require_finite(self.state()), self.input_embedding
-        layer.embeddings.assign(state.inputs_with_subwords(move_words=layer.trainable))
+    def finish_vectors(self) -> None:
+        """Do what follows the last epoch: fit any n-grams, and straighten vectors that lean."""
+        if self.options.subwords:
+            state, layer = storage.require_finite(self.state()), self.input_embedding
+            layer.embeddings.assign(state.inputs_with_subwords(move_words=layer.trainable))
+        most_lean = defaults.most_lean(self.options, self.vocabulary)
+        may_all_change = len(self.trainable_variables) == 2 and not np.any(self.frozen)
+        if most_lean and may_all_change and isinstance(self.method, EngineTraining):
+            inputs, outputs = self.get_weights()
+            self.set_weights(straightened(inputs, outputs, most_lean))
 
     def evaluate(self, *arguments: Any, **keywords: Any) -> float | list[float] | Logs:
         """Return the mean loss of a pair, on the same draws every time."""

@@ -74,7 +74,7 @@ def test_rare_words_move_farther_towards_their_spelling():
     before = model.vectors.vectors.copy()
     model.finish_vectors()
     spelt = model.vectors.subwords.vectors(vocabulary.words)
-    shares = np.array([[0.25], [0.318], [0.993]])
+    shares = np.array([[0.4], [0.4175], [0.9806]])
     np.testing.assert_allclose(model.vectors.vectors, before + shares * (spelt - before), atol=1e-5)
 
 

@@ -69,13 +69,23 @@ def _start_from_model(state: ModelState, rows: np.ndarray, old: ModelState) -> N
 
 
 def _paces(state: ModelState, new: Vocabulary, has_outputs: bool) -> np.ndarray:
-    """Let each row move by the new text's share of all the text behind it."""
+    """Let each row move by the new text's share of all the text behind it.
+
+    A small text also says less than its counts claim, as it covers few topics. So old rows are
+    slowed again, by its share of the whole.
+    """
     totals = state.vocabulary.counts
     added = np.bincount(new.ids_in(state.vocabulary), new.counts, len(totals))
-    of_inputs = of_outputs = added / np.maximum(totals, 1)
+    share_of_whole = added.sum() / totals.sum()
+
+    def paces(added: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        return (
+            added / np.maximum(totals, 1) * np.where(np.isclose(added, totals), 1, share_of_whole)
+        )
+
+    of_inputs = of_outputs = paces(added, totals)
     if not has_outputs:
         of_outputs = np.ones(len(totals))
     elif state.tree:  # a node stands for all the words below it
-        added, totals = (state.objective.output_uses(state, counts) for counts in (added, totals))
-        of_outputs = added / np.maximum(totals, 1)
+        of_outputs = paces(*(state.objective.output_uses(state, n) for n in (added, totals)))
     return np.array([of_inputs, of_outputs], np.float32)

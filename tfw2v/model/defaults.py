@@ -113,7 +113,7 @@ def epochs(options: ModelOptions, vocabulary: Vocabulary) -> int:
         enough = max(50_000 / tokens**0.5, _UPDATES_PER_ITEM * len(vocabulary) / tokens)
         return int(np.clip(round(enough), 3, 60))
     elif _has_many_negatives(options, vocabulary):  # weight decay lets a few more pay off
-        count *= 1.15
+        count = min(1.15 * count, 20)
     elif len(vocabulary) > _FEW_WORDS:  # more would overfit its rare words
         count = min(count, 25)
     return int(np.clip(round(count), 1, 50))

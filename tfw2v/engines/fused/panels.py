@@ -66,8 +66,11 @@ class Panel:
 
     def update(self, row: Value, values: list[Value]) -> None:
         """Emit the writing of values that do, so that no column is changed twice."""
-        if len(values) == 1:  # or else both copies of the overlap were read before any change
-            values = [self.where_fresh(values[0], self.load(row)[0])]
+        # With more vectors, both copies of the overlap were read before any change.
+        if len(values) == 1 and self._fresh is not None:
+            # LLVM would turn a choice of old or new into a masked store, which is slow in AVX2.
+            (old,), builder = self.load(row), self._builder
+            values = [builder.fadd(old, self.where_fresh(builder.fsub(values[0], old), ZEROS))]
         self.store(row, values)
 
 

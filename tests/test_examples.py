@@ -25,6 +25,7 @@ from tfw2v.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 ENGLISH = "the king queen man woman is dead long live movie one chip i love cell star"
+ENGLISH += " coffee tea guitar france paris germany"
 WORDS = [*ENGLISH.split(), *(f"w{n}" for n in range(100))]  # to align takes more than 100
 NOTEBOOK, STREAMS = "docs/guides/reviews.md", ("stderr", "stdout")
 
@@ -33,7 +34,7 @@ NOTEBOOK, STREAMS = "docs/guides/reviews.md", ("stderr", "stdout")
 def example_files(monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     lines = [
-        " ".join(words) + " new york" for words in np.random.default_rng(0).choice(WORDS, (400, 8))
+        " ".join(words) + " new york" for words in np.random.default_rng(0).choice(WORDS, (500, 8))
     ]
     for name in "text.txt", "more.txt", "films.txt", "news.txt":
         Path(name).write_text("\n".join(lines))

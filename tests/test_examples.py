@@ -84,7 +84,8 @@ def test_page(page, monkeypatch):
             assert not stop.value.code, line
 
 
-def test_a_guide_in_a_notebook_shows_one_bar_and_no_noise():
+def test_a_guide_in_a_notebook_shows_one_bar_and_no_noise(monkeypatch):
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
     random, moods = np.random.default_rng(0), ["太慢 凉了 难吃 失望", "好吃 很快 不错 满意"]
     rows = [f"{n % 2},{'，'.join(random.choice(moods[n % 2].split(), 3))}" for n in range(600)]
     Path("reviews.csv").write_text("\n".join(["label,review", *rows, "1,？！"]), "utf-8")

@@ -11,7 +11,7 @@ from tests.support import reference
 from tests.support.processes import run_python
 from tfw2v.engines.fused import threads
 from tfw2v.engines.fused.kernel import Tables
-from tfw2v.engines.fused.terms import DEPTH
+from tfw2v.engines.fused.terms import DEPTH, FEATURES
 from tfw2v.engines.fused_engine import FusedEngine
 from tfw2v.engines.graph.update import GraphEngine
 from tfw2v.engines.rule import Rule
@@ -142,6 +142,7 @@ def test_fused_matches_reference_over_several_blocks(pairing, paced):
     assert_matches_reference("fused", (*cases[0][:2], blocks, cases[0][3]), 0.02)
 
 
+@pytest.mark.skipif("+avx512f" not in FEATURES, reason="the other tests run that code on this CPU")
 def test_fused_matches_reference_in_float32_without_wide_registers(request):
     code = (
         "from tests.conftest import *\n"

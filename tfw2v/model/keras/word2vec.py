@@ -276,7 +276,7 @@ class Word2Vec(PatchedModel):
             layer.embeddings.assign(state.inputs_with_subwords(move_words=layer.trainable))
         most_lean = defaults.most_lean(self.options, self.vocabulary)
         may_all_change = len(self.trainable_variables) == 2 and not np.any(self.frozen)
-        if most_lean and may_all_change and isinstance(self.method, EngineTraining):
+        if most_lean and may_all_change and self.runs_own_steps:
             inputs, outputs = self.get_weights()
             self.set_weights(straightened(inputs, outputs, most_lean))
 

@@ -1,7 +1,8 @@
 # Sourced by demo.sh and test.sh: the environment's folder, the extras, and any options for pip.
 # Makes that folder in the checkout, and installs again only when the requirements have changed.
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-[ -x "$1/bin/python" ] || "${PYTHON:-python3}" -m venv "$1"
+python=${PYTHON:-$(command -v "python$(cat .python-version)" || echo python3)}
+[ -x "$1/bin/python" ] || "$python" -m venv "$1"
 unset PYTHONDONTWRITEBYTECODE # Python compiles the modules in use, far fewer than pip would
 stamp="$1/installed$2"
 if ! cat pyproject.toml requirements/* | cmp -s - "$stamp"; then

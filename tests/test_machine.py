@@ -47,5 +47,5 @@ def test_control_groups_limit_cores_and_memory(monkeypatch, own, files, cores, m
         Path(name).write_text(f"{text}\n")
     monkeypatch.setattr(machine, "_CGROUPS", Path())
     monkeypatch.setattr(machine, "_OWN_GROUPS", Path("own"))
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 64)
     assert (machine.usable_cores(), machine.usable_memory()) == (cores, memory)

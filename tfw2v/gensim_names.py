@@ -1,8 +1,6 @@
 """What to write in place of gensim's names. This makes the errors, and docs/gensim.md's table."""
 
-from typing import NamedTuple, NoReturn, TypeVar
-
-T = TypeVar("T", bound=type)
+from typing import NamedTuple, NoReturn
 
 OPTIONS = {
     "vector_size": "dim",
@@ -104,7 +102,7 @@ class _Absent:
         raise AttributeError(self._message)
 
 
-def with_hints(owner: T) -> T:
+def with_hints[T: type](owner: T) -> T:
     """Let gensim's attributes of a class fail with the line to write instead."""
     for tried in (tried for line in LINES for tried in line.tried.split()):
         class_name, _, name = tried.partition(".")

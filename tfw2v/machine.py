@@ -33,7 +33,7 @@ def _limit(*files: Path) -> list[int]:
 
 def usable_cores() -> int:
     """Count the cores that CPU affinity and quotas allow."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     quotas = (
         _limit(group / "cpu.max") or _limit(group / "cpu.cfs_quota_us", group / "cpu.cfs_period_us")
         for group in _groups("cpu")

@@ -3,15 +3,13 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from tfw2v.option_names import for_the_reader
 from tfw2v.options import Options
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def listing_options(*groups: type[Options]) -> Callable[[F], F]:
+def listing_options[F: Callable[..., Any]](*groups: type[Options]) -> Callable[[F], F]:
     """Put each option of the groups into a function's signature and docstring."""
     fields = [field for group in groups for field in dataclasses.fields(group)]
 

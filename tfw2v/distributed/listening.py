@@ -10,12 +10,11 @@ import select
 import socket
 import time
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import psutil
 from tensorflow import distribute
 
-Resolver: TypeAlias = distribute.cluster_resolver.ClusterResolver
+type Resolver = distribute.cluster_resolver.ClusterResolver
 
 _POLL_SECONDS, _PATIENCE_SECONDS = 0.1, 2
 

@@ -16,7 +16,7 @@ from tfw2v.distributed.levelling import Levelling
 from tfw2v.distributed.listening import WorkerPort
 from tfw2v.distributed.merging import Merging
 from tfw2v.distributed.replicated import ReplicatedEngine
-from tfw2v.engines.placement import Callbacks, Facts, Placement, T
+from tfw2v.engines.placement import Callbacks, Facts, Placement
 from tfw2v.engines.rule import Engine, Rule
 from tfw2v.errors import InputError, WorkerError
 from tfw2v.options import MachineOptions, require_same
@@ -119,7 +119,7 @@ class Team(Placement):
         if self._merging:
             self._merging.merge_all()
 
-    def unreplicated(self, make: Callable[[], T]) -> T:
+    def unreplicated[T](self, make: Callable[[], T]) -> T:
         """Call `make` outside the strategy's scope, which belongs to the thread that entered it."""
         if not tf.distribute.has_strategy():
             return make()

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import keras
 import numpy as np
@@ -16,7 +16,6 @@ from tfw2v.machine import usable_cores
 from tfw2v.options import MachineOptions
 from tfw2v.sampling.blocks import BLOCK
 
-T = TypeVar("T")
 Facts = Callable[[], Mapping[str, object]]
 Logs = dict[str, float]
 Callbacks = list[keras.callbacks.Callback]
@@ -87,7 +86,7 @@ class Placement:
         """Whether this is the process that writes."""
         return self.worker == 0
 
-    def unreplicated(self, make: Callable[[], T]) -> T:
+    def unreplicated[T](self, make: Callable[[], T]) -> T:
         """Call `make`, whose variables exist once in this process."""
         return make()
 

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from tfw2v.text.tokens.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from tfw2v.text.tokens.pieces import Pieces
 
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 Survey = Callable[[Iterable[str]], Iterable[tuple[Tokenizer, str]]]
 
 LONGEST_PIECE = 1_000_000
@@ -80,12 +78,12 @@ def _whole_pieces(chunks: Iterable[str], stops: list[re.Pattern[str]]) -> Iterat
     yield unfinished
 
 
-def _map_ahead(
-    function: Callable[[_In], _Out], chunks: Iterable[_In], helpers: int
-) -> Iterator[_Out]:
+def _map_ahead[In, Out](
+    function: Callable[[In], Out], chunks: Iterable[In], helpers: int
+) -> Iterator[Out]:
     """Map on threads, in order, holding only a few chunks at a time."""
     with ThreadPoolExecutor(helpers) as pool:
-        waiting: deque[Future[_Out]] = deque()
+        waiting: deque[Future[Out]] = deque()
         for chunk in chunks:
             waiting.append(pool.submit(function, chunk))
             if len(waiting) > helpers + 1:

@@ -36,9 +36,8 @@ words = corpus.tokens_read * given.epochs
 
 def new_model(threads: int) -> Any:
     """Compile a model with the benchmark's settings."""
-    model = tfw2v.Word2Vec(
-        corpus.vocabulary, sample=BENCHMARK["sample"], learning_rate=0.025, threads=threads
-    )
+    settings = {name: BENCHMARK[name] for name in ("dim", "window", "negatives", "sample")}
+    model = tfw2v.Word2Vec(corpus.vocabulary, learning_rate=0.025, threads=threads, **settings)
     model.compile()
     return model
 
@@ -108,7 +107,7 @@ def serial_seconds(cores: int) -> float:
     return loop + first * given.epochs
 
 
-tfw2v.train(iter(["a b"] * 9), epochs=1)  # loads the compiled code
+tfw2v.train(iter(["a b"] * 9), epochs=1, verbose=0)  # loads the compiled code
 work, serial = profile_here(), serial_seconds(given.cores)
 ceiling = words / (serial + work / given.cores) / 1e6
 print(f"  serial share of all work {serial / (serial + work):.1%}; at most {ceiling:.0f} M words/s")

@@ -9,10 +9,11 @@ if [ "${1:-}" = --lowest ]; then
 else
     venv=.venv
     source "$(dirname "$0")/environment.sh" $venv "[dev]"
-    scripts/install_gensim.sh $venv/bin/python
+    scripts/install_gensim.sh $venv/bin/python & # meanwhile
     $venv/bin/ruff check .
     $venv/bin/ruff format --check .
     $venv/bin/mypy
     $venv/bin/lint-imports
+    wait $!
 fi
 $venv/bin/python -m pytest --numprocesses 2 --dist loadfile "$@"

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -11,6 +13,10 @@ def pytest_addoption(parser):
     parser.addoption(
         "--docker", action="store_true", help="Test on the stock TF Serving image too."
     )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the imported libraries' many objects would slow every collection
 
 
 @pytest.fixture(autouse=True)

@@ -38,7 +38,7 @@ def shop_log(users=600, items=40):
     for user in range(users):
         steps = np.where(random.random(6) < 0.8, 1, random.integers(items, size=6))
         for place, item in enumerate((random.integers(items) + np.cumsum(steps)) % items):
-            time = np.datetime64("2024-01-01T00:00") + 60 * user + place
+            time = np.datetime64("2024-01-01T00:00") + np.timedelta64(60 * user + place, "m")
             rows.append((f"u{user}", f"{time}".replace("T", " "), f"{item:03}", f"Thing {item}"))
     return [rows[place] for place in random.permutation(len(rows))]
 

@@ -64,6 +64,12 @@ def test_spoilt_first_pair_is_not_taken_for_a_header(score):
         tfw2v.evaluate(OURS, "p.tsv")
 
 
+def test_a_sentence_pairs_spoilt_score_is_shown():
+    Path("p.csv").write_text(f"a b,c d,1\n{'a b ' * 20},c d,n/a\n")
+    with pytest.raises(tfw2v.InputError, match=r"line 2: expected two words or sentences.*n/a"):
+        tfw2v.evaluate(OURS, "p.csv")
+
+
 def test_broken_line_is_named():
     Path("q.txt").write_text(": s\na b c d\na b c\n")
     with pytest.raises(tfw2v.InputError, match="line 3"):

@@ -70,10 +70,9 @@ def read_questions(path: PathLike, encoding: str = "utf-8") -> Questions:
         elif place == 0 and _is_heading(cells):
             header_width = len(cells)
         else:
-            raise InputError(
-                f"{path}, line {number:,}: expected four words, or two words and a score; "
-                f"got {line!r:.60}"
-            )
+            wanted = "two words or sentences, and then a number as their score"
+            wanted = wanted if holds_pairs else f"four words, or {wanted}"
+            raise InputError(f"{path}, line {number:,}: expected {wanted}; got {line!r:.200}")
     if not (found.pairs or found.analogies):
         raise InputError(f"{path} holds no analogies and no scored word pairs")
     return found

@@ -43,6 +43,7 @@ def compare(
     if rows:
         print_table(("word", "score", "distance", "usual", f"in {a}", f"in {b}"), rows, "<>>><<")
     print(
-        f"{found.shifted_words:,} of {found.shared_words:,} shared words stand out, with a score "
-        f"above 5.\nThe models agree on {found.stability:.0%} of a word's ten neighbors."
+        f"Words in both models: {found.shared_words:,}. With a score above 5: "
+        f"{found.shifted_words:,}.\nOn average, {10 * found.stability:.1f} of a word's ten nearest "
+        "neighbors are the same in both."
     )

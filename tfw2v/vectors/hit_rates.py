@@ -64,10 +64,11 @@ class RecommendationReport:
     def __str__(self) -> str:
         lines = [f"{'':10}  hit rate@{TOP}  MRR@{TOP}  coverage@{TOP}"]
         for name, score in self.scores.items():
-            rule = f"  ({self.counting_rule})" if name == "counting" else ""
+            rule = f"  (best rule: {self.counting_rule})" if name == "counting" else ""
             numbers = f"{score.hit_rate:11.3f}  {score.mrr:6.3f}  {score.coverage:11.1%}"
             lines.append(f"{name:10}  {numbers}{rule}")
-        asked = f"{self.questions:,} questions; {self.unknown_answers:,} ask for an unseen item"
+        asked = f"{self.questions:,} tests; in {self.unknown_answers:,}, the right item was "
+        asked += "not in the training data"
         return "\n".join([*lines, asked])
 
 

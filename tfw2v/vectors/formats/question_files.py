@@ -70,8 +70,8 @@ def read_questions(path: PathLike, encoding: str = "utf-8") -> Questions:
         elif place == 0 and _is_heading(cells):
             header_width = len(cells)
         else:
-            wanted = "two words or sentences, and then a number as their score"
-            wanted = wanted if holds_pairs else f"four words, or {wanted}"
+            a_pair = "two words or sentences, and then a number as their score"
+            wanted = a_pair if holds_pairs else f"four words, or {a_pair}"
             raise InputError(f"{path}, line {number:,}: expected {wanted}; got {line!r:.200}")
     if not (found.pairs or found.analogies):
         raise InputError(f"{path} holds no analogies and no scored word pairs")
